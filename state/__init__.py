@@ -1,0 +1,1 @@
+"""Redis: the key layout, the atomic commit and the reads."""

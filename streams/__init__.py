@@ -1,0 +1,1 @@
+"""Events in: their schema, Kafka, files and the stages that consume them."""

@@ -1,0 +1,1 @@
+"""Interest profiles for everyone, including people who never post."""
