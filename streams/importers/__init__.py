@@ -1,0 +1,1 @@
+"""Readers that turn the files people already have into events."""
