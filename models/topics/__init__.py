@@ -1,0 +1,1 @@
+"""LDA topics: training, inference and labels."""
