@@ -1,0 +1,1 @@
+"""Interests inferred from the people within three ties."""

@@ -1,0 +1,52 @@
+"""Inference from scratch, for evaluation and export.
+
+>>> from tiecast.models.propagation.methods import Paper
+>>> sent = sparse.csr_array([[0, 1, 0], [0, 0, 1], [0, 0, 0]])
+>>> declared = sparse.csr_array([[1.0, 0], [0, 1], [0, 0]])
+>>> infer(Paper(), sent, declared, evidence=declared.sum(axis=1)).round(2)
+array([[0.  , 1.  ],
+       [1.  , 0.  ],
+       [0.27, 0.73]])
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.models.propagation.methods import Floats, Method, both_ways
+from tiecast.models.propagation.propagation import LANES, Propagation
+from tiecast.models.propagation.rows import Indices
+
+_LARGEST_SWEEP = 1 << 26  # values held at once
+
+
+def infer(
+    method: Method,
+    sent: sparse.csr_array,
+    vectors: sparse.csr_array,
+    evidence: Floats,
+    people: Indices | None = None,
+) -> Floats:
+    """The inferred vectors of some distinct people, or everyone. Each sums to 1 or is 0."""
+    propagation = Propagation.over(method, both_ways(sent), vectors, evidence)
+    people = np.arange(sent.shape[0]) if people is None else people
+    return np.concatenate([np.zeros((0, vectors.shape[1])), *infer_in_blocks(propagation, people)])
+
+
+def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[Floats]:
+    """The people's inferred vectors in order, a block of bounded size at a time."""
+    width = len(propagation.popular)
+    done = 0
+    while done < len(people):
+        inferred = propagation.infer(people[done : done + LANES])
+        yield inferred.vectors(propagation.popular)
+        done += LANES
+        some = people[done : done + _LARGEST_SWEEP // max(width, 1)]
+        if propagation.sweep_cost() < inferred.crossed * len(some) / LANES:
+            vectors = np.empty((len(some), width))
+            for columns, values in propagation.sweep()[1]:
+                vectors[:, columns] = values[some]
+            totals = vectors.sum(axis=1, keepdims=True)
+            yield np.divide(vectors, totals, out=vectors, where=totals > 0)
+            done += len(some)

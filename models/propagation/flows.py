@@ -1,0 +1,67 @@
+"""The matrix Q: what share of a giver's interests passes along each tie to the taker."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.models.propagation.methods import Floats, Method
+from tiecast.models.propagation.rows import Indices, Rows, grown
+
+
+class Shifts(NamedTuple):
+    """The entries of Q that changed, and by how much."""
+
+    takers: Indices
+    givers: Indices
+    amounts: Floats
+
+
+class Flows:
+    """`inward` is Q, a row for each taker, and `outward` its transpose."""
+
+    def __init__(self, method: Method, counts: sparse.csr_array) -> None:
+        self._method = method
+        self._scales = method.scales(counts)
+        self.inward, self.outward = map(Rows, self._both(np.arange(counts.shape[0]), counts))
+
+    def grow(self, people: int) -> None:
+        self._scales = grown(self._scales, people)
+        self.inward.grow(people, people)
+        self.outward.grow(people, people)
+
+    def replace(self, people: Indices, counts: sparse.csr_array) -> Shifts:
+        """Take in all the ties of `people`, among whom are both ends of every changed tie."""
+        self._scales[people] = self._method.scales(counts)
+        inward, outward = self._both(people, counts)
+        taken = (inward - self.inward.take(people)).tocoo()
+        self.inward.put(people, inward)
+        self.outward.put(people, outward)
+
+        # Their other contacts keep the same ties, but at new rates.
+        others = ~np.isin(counts.indices, people)
+        contacts = counts.indices[others].astype(np.int64)
+        owners = np.repeat(people, np.diff(counts.indptr))[others]
+        slots = self.inward.find(contacts, owners)
+        given = outward.data[others] - self.inward.values[slots]
+        self.inward.values[slots] = outward.data[others]
+        # The two matrices have the same pattern and history, so the same layout.
+        self.outward.values[slots] = inward.data[others]
+        moved = given != 0
+        return Shifts(
+            np.concatenate((people[taken.row], contacts[moved])),
+            np.concatenate((taken.col, owners[moved])),
+            np.concatenate((taken.data, given[moved])),
+        )
+
+    def _both(self, people: Indices, counts: sparse.csr_array) -> list[sparse.csr_array]:
+        own = np.repeat(self._scales[people], np.diff(counts.indptr))
+        other = self._scales[counts.indices]
+        mirrored = 1j * counts.data.conj()
+        return [
+            sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+            for values in (
+                self._method.flows(counts.data, own, other),
+                self._method.flows(mirrored, other, own),
+            )
+        ]

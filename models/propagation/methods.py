@@ -1,0 +1,132 @@
+"""The two methods of inference. Each says what flows along a tie; `Propagation` does the rest.
+
+A tie's counts are one complex number, seen from one end: sent + 1j * received.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiecast.models.propagation.weights import ChannelWeights
+
+Floats = NDArray[np.float64]
+Counts = NDArray[np.complex128]
+
+_LEAST_COUNT = 10
+
+
+class Method(Protocol):
+    # Whether a neighbour counts by their strongest path, or by the sum of all walks.
+    strongest: ClassVar[bool]
+
+    def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
+        """What each person passes on, from their own vector and how much lies behind it."""
+
+    def scales(self, counts: sparse.csr_array) -> Floats:
+        """One number for each row, from all its ties."""
+
+    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+        """The share that passes along each tie, whose counts are seen from the taker's end."""
+
+    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+        """A row for each person: the weights of the three steps, the prior, and its share."""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """Wen and Lin's equations 2 to 5: z_i = sum over k != i of exp(-dist(k, i)) s_k.
+
+    dist is the least sum of 1 / strength over paths of at most three ties from k to i, so
+    exp(-dist) is the greatest product of exp(-1 / strength).
+    """
+
+    strongest: ClassVar[bool] = True
+
+    def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
+        return vectors
+
+    def scales(self, counts: sparse.csr_array) -> Floats:
+        return _by_row(np.maximum, _logarithms(counts.data), counts)
+
+    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+        return np.exp(-giver_scales / _logarithms(counts))
+
+    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+        return np.tile([1.0, 1.0, 1.0, 0.0, 0.0], (len(contacts), 1))
+
+
+@dataclass(frozen=True)
+class Diffusion:
+    """Z = (c1 Q + c2 Q^2 + c3 Q^3) S without the walks that end where they began, plus a prior.
+
+    Q = D^-a W D^-b, where W = log(1 + weighted messages) and D holds W's row sums. A row of S is
+    the own vector raised to a power, and scaled to sum to evidence / (evidence + half_evidence).
+    """
+
+    weights: ChannelWeights
+    strongest: ClassVar[bool] = False
+
+    def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
+        values = vectors.data**self.weights.power
+        sizes = np.diff(vectors.indptr)
+        totals, known = _by_row(np.add, values, vectors)[sizes > 0], evidence[sizes > 0]
+        scales = known / (known + self.weights.half_evidence) / totals
+        values *= np.repeat(scales, sizes[sizes > 0])
+        return sparse.csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
+
+    def scales(self, counts: sparse.csr_array) -> Floats:
+        totals = _by_row(np.add, self._weigh(counts.data), counts)
+        # Ties that have all but faded must not be scaled up to look like live ones.
+        return np.maximum(totals, np.log(2))
+
+    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+        divisors = taker_scales**self.weights.taker_exponent
+        return np.asarray(
+            self._weigh(counts) / divisors / giver_scales**self.weights.giver_exponent
+        )
+
+    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+        bands = self.weights.bands
+        table = np.array([(*band.steps, band.prior, band.prior_share) for band in bands])
+        return table[np.searchsorted([band.contacts for band in bands], contacts, "right") - 1]
+
+    def _weigh(self, counts: Counts) -> Floats:
+        return np.log1p(self.weights.sent * counts.real + self.weights.received * counts.imag)
+
+
+def method_named(name: str, weights: ChannelWeights) -> Method:
+    return Paper() if name == "paper" else Diffusion(weights)
+
+
+def both_ways(sent: sparse.csr_array) -> sparse.csr_array:
+    """Each tie at both its ends, as sent + 1j * received."""
+    counts = sparse.csr_array(sent + 1j * sent.T)
+    counts.sum_duplicates()
+    return counts
+
+
+def strengths(sent: sparse.csr_array) -> sparse.csr_array:
+    """Equation 5: log max(X_uv, 10) over the greatest such value among u's contacts.
+
+    >>> strengths(sparse.csr_array([[0, 600, 5], [400, 0, 0], [0, 0, 0]])).toarray().round(2)
+    array([[0.  , 1.  , 0.33],
+           [1.  , 0.  , 0.  ],
+           [1.  , 0.  , 0.  ]])
+    """
+    counts = both_ways(sent)
+    values = _logarithms(counts.data) / np.repeat(Paper().scales(counts), np.diff(counts.indptr))
+    return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _logarithms(counts: Counts) -> Floats:
+    return np.log(np.maximum(counts.real + counts.imag, _LEAST_COUNT))
+
+
+def _by_row(reduction: np.ufunc, values: Floats, rows: sparse.csr_array) -> Floats:
+    filled = np.diff(rows.indptr) > 0
+    reduced = np.zeros(len(filled))
+    reduced[filled] = reduction.reduceat(values, rows.indptr[:-1][filled])
+    return reduced

@@ -1,0 +1,136 @@
+"""One kind of interest over one graph: exact inference for a few people, or for everyone."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.models.propagation.flows import Flows
+from tiecast.models.propagation.front import Front
+from tiecast.models.propagation.methods import Floats, Method
+from tiecast.models.propagation.rows import Indices, Rows, grown
+from tiecast.models.propagation.sweep import Sweep
+
+# People or columns that share one pass over the ties.
+LANES = 32
+_ROUNDING = 1e-10
+
+
+class Inferred(NamedTuple):
+    """Some people's vectors before they are normalised. Other columns hold the prior alone."""
+
+    columns: Indices
+    values: Floats  # people x columns
+    priors: Floats  # the weight of the popular vector
+    reach: Floats  # the weight of all that came from neighbours
+    totals: Floats  # the sum over all columns
+    crossed: int
+
+    def vectors(self, popular: Floats) -> Floats:
+        vectors = np.outer(np.maximum(self.priors, 0), popular)
+        vectors[:, self.columns] = self.values
+        totals = self.totals[:, None]
+        return np.divide(vectors, totals, out=vectors, where=totals > 0)
+
+
+class Propagation:
+    """z_i = max(0, sum over k of influence(k, i) * observed_k + prior_i * popular), normalised.
+
+    Someone whom nothing reaches has no inferred vector, whatever their prior.
+    """
+
+    def __init__(
+        self, method: Method, flows: Flows, vectors: sparse.csr_array, evidence: Floats
+    ) -> None:
+        self.method = method
+        self.flows = flows
+        observed = method.observe(vectors.astype(np.float64), evidence)
+        self.observed = Rows(observed)
+        self.masses: Floats = observed.sum(axis=1)
+        self._sums: Floats = observed.sum(axis=0)
+        self.popular = _shares(self._sums)
+
+    @classmethod
+    def over(
+        cls, method: Method, counts: sparse.csr_array, vectors: sparse.csr_array, evidence: Floats
+    ) -> "Propagation":
+        """`counts` is `both_ways(sent)`."""
+        return cls(method, Flows(method, counts), vectors, evidence)
+
+    def grow(self, people: int, columns: int) -> None:
+        self.flows.grow(people)
+        self.observed.grow(people, columns)
+        self.masses = grown(self.masses, people)
+        self._sums, self.popular = grown(self._sums, columns), grown(self.popular, columns)
+
+    def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Front:
+        """Replace own vectors. Returns each change of an observed row: its L1 size and its sum."""
+        observed = self.method.observe(vectors, evidence)
+        change = observed - self.observed.take(people)
+        self.observed.put(people, observed)
+        self.masses[people] = observed.sum(axis=1)
+        self._sums += np.bincount(change.indices, change.data, len(self._sums))
+        self._sums[change.indices[self._sums[change.indices] < _ROUNDING]] = 0
+        self.popular = _shares(self._sums)
+        return Front(people, np.column_stack((abs(change).sum(axis=1), change.sum(axis=1))))
+
+    def coefficients(self, people: Indices | slice = slice(None)) -> Floats:
+        return self.method.coefficients(self.flows.inward.sizes(people))
+
+    def influence(self, people: Indices) -> Front:
+        """The weight of everyone within three ties, in a lane for each of the distinct people."""
+        steps = self.coefficients(people)
+        front = Front(people, np.diag(steps[:, 2]))
+        for weights in steps[:, 1], steps[:, 0], np.zeros(len(people)):
+            seed = Front(people, np.diag(weights))
+            front = front.pushed(self.flows.inward, seed, self.method.strongest)
+        np.fill_diagonal(front.values[: len(people)], 0)
+        return front
+
+    def infer(self, people: Indices, also: Indices | None = None) -> Inferred:
+        """The vectors of about LANES people, with the columns `also` among those spelt out."""
+        seed = None if also is None else Front(also, np.zeros((len(also), len(people))))
+        columns, values, crossed = self.influence(people).pushed(self.observed, seed)
+        reach = values.sum(axis=0)
+        priors = _priors(self.coefficients(people), reach)
+        values = np.maximum(values.T + np.outer(priors, self.popular[columns]), 0)
+        elsewhere = max(self.popular.sum() - self.popular[columns].sum(), 0)
+        totals = values.sum(axis=1) + np.maximum(priors, 0) * elsewhere
+        return Inferred(columns, values, priors, reach, totals, crossed + len(columns))
+
+    def sweep(self) -> tuple[Floats, Iterator[tuple[Indices, Floats]]]:
+        """Everyone's reach, and their vectors as of now: columns and values, not normalised."""
+        sweep, coefficients, popular = Sweep(self.flows), self.coefficients(), self.popular
+        observed = self.observed.matrix().tocsc()
+        masses = np.hstack(sweep.steps(sparse.coo_array(self.masses[:, None])))
+        reach = (coefficients[:, :3] * masses).sum(axis=1)
+        priors = _priors(coefficients, reach)
+
+        def blocks() -> Iterator[tuple[Indices, Floats]]:
+            for first in range(0, len(popular), LANES):
+                columns = np.arange(first, min(first + LANES, len(popular)))
+                values = np.outer(priors, popular[columns])
+                for weights, step in zip(
+                    coefficients.T[:3], sweep.steps(observed[:, columns]), strict=True
+                ):
+                    values += weights[:, None] * step
+                yield columns, np.maximum(values, 0, out=values)
+
+        return reach, blocks()
+
+    def sweep_cost(self) -> float:
+        """In ties crossed. Strongest paths differ by source, so `paper` cannot be swept."""
+        if self.method.strongest:
+            return math.inf
+        passes = math.ceil(len(self.popular) / LANES) + 2
+        return passes * (2 * self.flows.inward.size + 4 * len(self.masses))
+
+
+def _priors(coefficients: Floats, reach: Floats) -> Floats:
+    return np.where(reach > 0, coefficients[:, 3] + coefficients[:, 4] * reach, 0)
+
+
+def _shares(sums: Floats) -> Floats:
+    return sums / (sums.sum() or 1)

@@ -1,0 +1,92 @@
+"""A sparse matrix whose rows can be replaced at the cost of those rows alone."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiecast.models.propagation import kernels
+
+Indices = NDArray[np.int64]
+
+
+def grown(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
+    """The array with `fill` appended until it has `size` rows."""
+    if len(values) >= size:
+        return values
+    larger = np.zeros((size, *values.shape[1:]), values.dtype)
+    larger[: len(values)] = values
+    if fill:
+        larger[len(values) :] = fill
+    return larger
+
+
+class Rows:
+    """Row i lies at starts[i]:ends[i]. One that changes size moves to the end of the arrays.
+
+    >>> rows = Rows(sparse.csr_array([[1.0, 0], [0, 2]]))
+    >>> rows.put(np.array([0]), sparse.csr_array([[3.0, 4]]))
+    >>> rows.matrix().toarray()
+    array([[3., 4.],
+           [0., 2.]])
+    """
+
+    def __init__(self, matrix: sparse.csr_array) -> None:
+        """Takes over the matrix's values."""
+        self.width: int = matrix.shape[1]
+        self._lay_out(matrix)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def grow(self, height: int, width: int) -> None:
+        self.starts, self.ends = grown(self.starts, height), grown(self.ends, height)
+        self.width = max(self.width, width)
+
+    def sizes(self, rows: Indices | slice = slice(None)) -> Indices:
+        return self.ends[rows] - self.starts[rows]
+
+    def take(self, rows: Indices) -> sparse.csr_array:
+        slots, bounds = self.slots(rows)
+        parts = self.values[slots], self.columns[slots], bounds.astype(np.int32)
+        return sparse.csr_array(parts, shape=(len(rows), self.width))
+
+    def matrix(self) -> sparse.csr_array:
+        return self.take(np.arange(len(self)))
+
+    def slots(self, rows: Indices) -> tuple[Indices, Indices]:
+        """Where the rows' entries lie, one row after another, and where each row begins there."""
+        sizes = self.sizes(rows)
+        bounds = np.concatenate(([0], np.cumsum(sizes)))
+        return np.repeat(self.starts[rows] - bounds[:-1], sizes) + np.arange(bounds[-1]), bounds
+
+    def find(self, rows: Indices, columns: Indices) -> Indices:
+        """Where each entry lies, or -1. Rows must be sorted by column."""
+        slots = np.empty(len(rows), np.int64)
+        kernels.find(self.starts, self.ends, self.columns, rows, columns, slots)
+        return slots
+
+    def put(self, rows: Indices, matrix: sparse.csr_array) -> None:
+        """Replace distinct rows by those of the matrix."""
+        sizes = np.diff(matrix.indptr)
+        longer = sizes > self.sizes(rows)
+        self.size += matrix.nnz - int(self.sizes(rows).sum())
+        self.starts[rows[longer]] = self._used + np.cumsum(sizes[longer]) - sizes[longer]
+        self.ends[rows] = self.starts[rows] + sizes
+        self._used += int(sizes[longer].sum())
+        if self._used > len(self.values):
+            room = self._used + self._used // 2
+            self.values, self.columns = grown(self.values, room), grown(self.columns, room)
+        slots, _ = self.slots(rows)
+        self.values[slots], self.columns[slots] = matrix.data, matrix.indices
+        if self._used > 2 * self.size + len(self):
+            self._lay_out(self.matrix())
+
+    def _lay_out(self, matrix: sparse.csr_array) -> None:
+        self.starts: Indices = matrix.indptr[:-1].astype(np.int64)
+        self.ends: Indices = matrix.indptr[1:].astype(np.int64)
+        self.columns: NDArray[np.int32] = matrix.indices.astype(np.int32)
+        self.values: NDArray[Any] = matrix.data
+        self.size: int = matrix.nnz
+        self._used = self.size
