@@ -124,7 +124,9 @@ def epoch_seconds(time: float | str) -> float:
             raise InvalidEventError("`time` is not ISO 8601 or a number of seconds") from None
         time = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
     if not _EARLIEST <= time < _LATEST:
-        raise InvalidEventError("`time` is out of range; a number must be seconds, not milliseconds")
+        raise InvalidEventError(
+            "`time` is out of range; a number must be seconds, not milliseconds"
+        )
     return time
 
 

@@ -1,0 +1,57 @@
+"""The change log. A record names what was touched, never a delta, so rereading is always safe."""
+
+import time
+from typing import Any
+
+import msgspec
+
+MAX_LOG_BYTES = 64 << 20
+LOG_START = b"0-0"
+
+
+class Changes(msgspec.Struct, omit_defaults=True):
+    """What one or more commits touched.
+
+    >>> merged = Changes.merged([Changes(own=["bob", "ann"]), Changes(own=["ann"], documents=2)])
+    >>> merged.own, merged.documents
+    (['bob', 'ann'], 2)
+    """
+
+    ties: list[tuple[str, str]] = []  # (sender, recipient)
+    own: list[str] = []
+    declarations: list[str] = []
+    posts: list[tuple[str, str]] = []  # (user, url)
+    files: list[str] = []
+    tagged: list[str] = []  # people whose tag topics changed
+    profiles: list[str] = []  # people whose profile was published or withdrawn
+    documents: int = 0  # new documents with at least one word
+    fit: float = 0.0  # the sum over them of the model's fit
+    time: float = msgspec.field(default_factory=time.time)  # of the oldest commit, for metrics
+
+    @classmethod
+    def merged(cls, records: list["Changes"]) -> "Changes":
+        if len(records) == 1:
+            return records[0]
+        names: dict[str, Any] = {
+            field: list(dict.fromkeys(name for one in records for name in getattr(one, field)))
+            for field in ("ties", "own", "declarations", "posts", "files", "tagged", "profiles")
+        }
+        return cls(
+            **names,
+            documents=sum(one.documents for one in records),
+            fit=sum(one.fit for one in records),
+            time=min(one.time for one in records),
+        )
+
+
+encode_changes = msgspec.msgpack.Encoder().encode
+decode_changes = msgspec.msgpack.Decoder(Changes).decode
+
+
+def logged_bytes(position: bytes | str) -> int:
+    """How many bytes the log had taken in by a position.
+
+    >>> logged_bytes(b"512-77")
+    512
+    """
+    return int(position.split(b"-")[0] if isinstance(position, bytes) else position.split("-")[0])

@@ -1,0 +1,113 @@
+"""Files: what each user's events said of one, and the record that they add up to.
+
+A file is stored under a hash of its name, which only a public event reveals. Each user's part is
+kept so that the record can be worked out again without someone who is forgotten.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+from xxhash import xxh3_128_hexdigest
+
+from tiecast.state.people import read_members, slices
+from tiecast.state.store import Reader, Store
+from tiecast.state.transaction import Transaction
+
+WHOLE = ""  # the field of the record itself; no person has this name
+
+
+class Content(msgspec.Struct, array_like=True, order=True, frozen=True, gc=False):
+    time: float
+    digest: int
+    title: str
+    bag: bytes  # packed term counts
+
+
+class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
+    time: float
+    hidden: bool  # by the latest event: private or deleted
+    name: str = ""
+    opened: float | None = None  # when it was last shared or opened in public
+    content: Content | None = None
+
+    @property
+    def bag(self) -> bytes | None:
+        """What the file counts as for its readers."""
+        return None if self.hidden or self.content is None else self.content.bag
+
+    @property
+    def title(self) -> str:
+        return self.content.title if self.content else ""
+
+    def joined(self, other: "FileRecord | None") -> "FileRecord":
+        """Both together. Order and repetition do not matter."""
+        if other is None:
+            return self
+        return FileRecord(
+            *max((self.time, self.hidden), (other.time, other.hidden)),
+            self.name or other.name,
+            max((one for one in (self.opened, other.opened) if one is not None), default=None),
+            max(filter(None, (self.content, other.content)), default=None),
+        )
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(FileRecord).decode
+
+
+def file_id(name: str) -> str:
+    return xxh3_128_hexdigest(name.encode())
+
+
+def read_parts(reader: Reader, places: Sequence[tuple[str, str]]) -> list[FileRecord | None]:
+    """For each (file id, user) that user's part, or with WHOLE the record itself."""
+    key = reader.keys.private("file", "")
+    values = reader.read(("HGET", key + file, user) for file, user in places)
+    return [_decode(value) if value else None for value in values]
+
+
+def read_all_parts(reader: Reader, files: Sequence[str]) -> list[dict[str, FileRecord]]:
+    """Every user's part of each file id."""
+    key = reader.keys.private("file", "")
+    return [
+        {user.decode(): _decode(part) for user, part in zip(*[iter(flat)] * 2, strict=True) if user}
+        for flat in reader.read(("HGETALL", key + file) for file in files)
+    ]
+
+
+def read_file_ids(reader: Reader, users: Sequence[str]) -> list[list[str]]:
+    """The ids of the files of each user's events, public or not."""
+    key = reader.keys.private("files", "")
+    return [
+        [one.decode() for one in ids] for ids in reader.read(("SMEMBERS", key + u) for u in users)
+    ]
+
+
+def read_file_records(reader: Reader, names: Sequence[str]) -> list[FileRecord | None]:
+    """The record of each named file, or None unless it is public."""
+    records = read_parts(reader, [(file_id(name), WHOLE) for name in names])
+    return [None if record is None or record.hidden else record for record in records]
+
+
+def scan_files(store: Store) -> Iterator[FileRecord]:
+    """Every public file, in an order that repeats."""
+    for files in slices(read_members(store, store.keys.private("public-files")), 500):
+        records = read_parts(store, [(file, WHOLE) for file in files])
+        yield from (record for record in records if record and not record.hidden)
+
+
+def write_parts(
+    transaction: Transaction, parts: Mapping[tuple[str, str], FileRecord | None]
+) -> None:
+    """Store parts and records; None removes one."""
+    keys = transaction.keys
+    for (file, user), part in parts.items():
+        if part is None:
+            transaction.write("HDEL", keys.private("file", file), user)
+        else:
+            transaction.write("HSET", keys.private("file", file), user, _encode(part))
+        if user == WHOLE:
+            listed = part is not None and not part.hidden
+            transaction.write("SADD" if listed else "SREM", keys.private("public-files"), file)
+        else:
+            transaction.write("SADD" if part else "SREM", keys.private("files", user), file)

@@ -1,0 +1,78 @@
+"""Each user's current bookmark of each URL.
+
+Fields are hashes of the URL, so the tombstone of a private or deleted bookmark does not name it.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+import msgspec
+from xxhash import xxh3_64_digest
+
+from tiecast.state.people import enrol, read_people, slices
+from tiecast.state.store import Reader, Store
+from tiecast.state.transaction import Transaction
+
+
+class Post(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """A bookmark, or with no `url` the tombstone that keeps an older event from reviving one."""
+
+    time: float
+    digest: int = 0
+    url: str = ""
+    tags: tuple[str, ...] = ()
+    title: str = ""
+    bag: bytes | None = None  # packed term counts, where there was more than tags and a title
+
+    @property
+    def precedence(self) -> tuple[float, bool, int]:
+        return self.time, not self.url, self.digest
+
+    @property
+    def content(self) -> str | bytes:
+        """The post's document: packed term counts, or plain text."""
+        return "\n".join((*self.tags, self.title)) if self.bag is None else self.bag
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Post).decode
+
+
+def read_stored_posts(reader: Reader, places: Sequence[tuple[str, str]]) -> list[Post | None]:
+    """The post or tombstone of each (user, url)."""
+    key = reader.keys.private("posts", "")
+    values = reader.read(("HGET", key + user, xxh3_64_digest(url.encode())) for user, url in places)
+    return [_decode(value) if value else None for value in values]
+
+
+def read_posts(reader: Reader, places: Sequence[tuple[str, str]]) -> list[Post | None]:
+    """The public post of each (user, url), or None."""
+    return [post if post and post.url else None for post in read_stored_posts(reader, places)]
+
+
+def read_posts_of(reader: Reader, users: Sequence[str]) -> list[list[Post]]:
+    """Each user's public posts, in no set order."""
+    key = reader.keys.private("posts", "")
+    hashes = reader.read(("HVALS", key + user) for user in users)
+    return [[post for post in map(_decode, values) if post.url] for values in hashes]
+
+
+def scan_posts(store: Store) -> Iterator[tuple[str, list[Post]]]:
+    """Each user who has public posts, in order, with those posts in no set order."""
+    for users in slices(read_people(store, "bookmark"), 200):
+        for user, posts in zip(users, read_posts_of(store, users), strict=True):
+            if posts:
+                yield user, posts
+
+
+def write_posts(transaction: Transaction, posts: Mapping[tuple[str, str], Post]) -> None:
+    fields: dict[str, list[bytes]] = defaultdict(list)
+    for (user, url), post in posts.items():
+        fields[user] += xxh3_64_digest(url.encode()), _encode(post)
+    key = transaction.keys.private("posts", "")
+    transaction.writes += [("HSET", key + user, *flat) for user, flat in fields.items()]
+    enrol(transaction, "bookmark", {user for (user, _), post in posts.items() if post.url})
+
+
+def erase_posts(transaction: Transaction, user: str) -> None:
+    transaction.write("UNLINK", transaction.keys.private("posts", user))

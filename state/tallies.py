@@ -1,0 +1,31 @@
+"""Counts of events: by what became of them, and by day, which is the store's clock."""
+
+from collections.abc import Mapping
+
+from tiecast.models.clock import current_day
+from tiecast.state.store import Reader
+from tiecast.state.transaction import Transaction
+
+
+def add_counts(transaction: Transaction, counts: Mapping[str, int]) -> None:
+    key = transaction.keys.private("counts")
+    transaction.writes += [("HINCRBY", key, name, n) for name, n in counts.items() if n]
+
+
+def add_days(transaction: Transaction, days: Mapping[int, int]) -> None:
+    key = transaction.keys.private("days")
+    transaction.writes += [("HINCRBY", key, day, count) for day, count in days.items()]
+
+
+def read_counts(reader: Reader) -> dict[str, int]:
+    """`applied`, `repeated`, `rejected`, `ignored`, `bulk`, `documents`, and applied by type."""
+    [flat] = reader.read([("HGETALL", reader.keys.private("counts"))])
+    counts = dict.fromkeys(("applied", "repeated", "rejected", "ignored", "bulk", "documents"), 0)
+    return counts | {
+        name.decode(): int(n) for name, n in sorted(zip(*[iter(flat)] * 2, strict=True))
+    }
+
+
+def read_today(reader: Reader) -> int:
+    [flat] = reader.read([("HGETALL", reader.keys.private("days"))])
+    return current_day(dict(zip(map(int, flat[::2]), map(int, flat[1::2]), strict=True)))

@@ -1,0 +1,123 @@
+"""Who an identifier in an event stands for, and whether they count."""
+
+import hmac
+import re
+from collections.abc import Collection
+
+from tiecast.errors import SettingsError
+from tiecast.models.names import normalise_person
+from tiecast.state.store import Store
+
+_HASHED = re.compile(r"#[0-9a-f]{32}")
+_AUTOMATIC = re.compile(
+    r"(?:[^@]*[._+-])?(?:no[._-]?reply|do[._-]?not[._-]?reply)(?:[._+-][^@]*)?@"
+    r"|(?:mailer-daemon|postmaster|bounces?|notifications?)(?:[+][^@]*)?@"
+)
+_MOST_REMEMBERED = 1_000_000
+
+
+def keyed_name(name: str, secret: str | None) -> str:
+    """A normalised name as it is stored: with a secret, half of its HMAC-SHA-256.
+
+    A name that a producer has hashed already stays as it is.
+
+    >>> keyed_name("ann@x.org", None), len(keyed_name("ann@x.org", "secret"))
+    ('ann@x.org', 33)
+    """
+    if secret is None or _HASHED.fullmatch(name):
+        return name
+    return "#" + hmac.digest(secret.encode(), name.encode(), "sha256")[:16].hex()
+
+
+def secret_check(secret: str | None) -> str | None:
+    # Not a normalised name, so it is nobody's hash.
+    return keyed_name("Secret check", secret)[:9] if secret else None
+
+
+def require_secret(store: Store, secret: str | None) -> None:
+    """Refuse a secret other than the store's, which would quietly match nobody."""
+    if store.shape.secret_check != secret_check(secret):
+        made = "another secret" if secret else "a secret; set TIECAST_SECRET"
+        raise SettingsError(
+            f"the store was made with {made if store.shape.secret_check else 'no secret'}"
+        )
+
+
+def stored_name(store: Store, name: str, secret: str | None = None) -> str:
+    """The name under which a reader finds someone."""
+    name = keyed_name(normalise_person(name), secret)
+    person = store.redis.hget(store.keys.public("aliases"), name)
+    return person.decode() if isinstance(person, bytes) else name
+
+
+def is_left_out(name: str, member_domains: Collection[str], keep_automatic: bool) -> bool:
+    """Whether a normalised address is automatic or an outsider's. One with no domain is neither.
+
+    >>> is_left_out("no-reply@x.org", (), False), is_left_out("ann@eu.x.org", ["x.org"], False)
+    (True, False)
+    """
+    if not keep_automatic and _AUTOMATIC.match(name):
+        return True
+    if not member_domains or "@" not in name:
+        return False
+    domain = "." + name.rpartition("@")[2]
+    return not any(domain.endswith("." + member) for member in member_domains)
+
+
+class Identities(dict[str, str | None]):
+    """Maps a normalised name to the stored one, or to None for someone who is left out.
+
+    The store holds the rules. `reload` must follow each new generation.
+    """
+
+    def __init__(self, store: Store, secret: str | None = None) -> None:
+        self._store = store
+        self._secret = secret
+        self.reload()
+
+    def reload(self) -> None:
+        require_secret(self._store, self._secret)
+        keys = self._store.keys
+        salt, aliases, blocked, ties_only = self._store.read(
+            [
+                ("HGET", keys.meta, "salt"),
+                ("HGETALL", keys.public("aliases")),
+                ("SMEMBERS", keys.private("blocked")),
+                ("SMEMBERS", keys.private("ties-only")),
+            ]
+        )
+        self._salt: bytes = salt
+        self.aliases = {a.decode(): b.decode() for a, b in zip(*[iter(aliases)] * 2, strict=True)}
+        self._blocked, self._ties_only = set(blocked), set(ties_only)
+        self.clear()
+
+    def __missing__(self, name: str) -> str | None:
+        if len(self) >= _MOST_REMEMBERED:
+            self.clear()
+        shape, keyed = self._store.shape, keyed_name(name, self._secret)
+        person: str | None = self.aliases.get(keyed, keyed)
+        outside = keyed not in self.aliases and is_left_out(
+            name, shape.member_domains, shape.keep_automatic
+        )
+        if outside or self.is_blocked(self.aliases.get(keyed, keyed)):
+            person = None
+        self[name] = person
+        return person
+
+    def keyed(self, name: str) -> str:
+        return keyed_name(normalise_person(name), self._secret)
+
+    def person(self, name: str) -> str:
+        """The stored name, whether or not they are left out."""
+        keyed = self.keyed(name)
+        return self.aliases.get(keyed, keyed)
+
+    def mark(self, person: str) -> bytes:
+        """What stands for a stored name in a list that must not reveal it."""
+        return hmac.digest(self._salt, person.encode(), "sha256")[:16]
+
+    def is_blocked(self, person: str) -> bool:
+        return bool(self._blocked) and self.mark(person) in self._blocked
+
+    def is_ties_only(self, person: str) -> bool:
+        return bool(self._ties_only) and self.mark(person) in self._ties_only

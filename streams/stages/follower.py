@@ -1,0 +1,213 @@
+"""What every stage but ingest has in common: one owner, following the change log."""
+
+import time
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+from redis.client import PubSub
+
+from tiecast.errors import DeposedError
+from tiecast.state.changes import Changes, decode_changes, logged_bytes
+from tiecast.state.model_keys import read_model
+from tiecast.state.progress import Progress, presence_channel, read_progress
+from tiecast.state.store import Store
+from tiecast.state.tallies import read_today
+from tiecast.state.transaction import Transaction, new_token
+
+if TYPE_CHECKING:
+    from tiecast.models.model import Model
+
+_RECORDS_PER_READ = 64
+_SECONDS_BETWEEN_REPORTS = 1.0
+
+
+class Follower(ABC):
+    """Notes the log's end, reads the whole state, then rereads what each record names.
+
+    Start, takeover, falling behind the log, a `forget` and a new model all take that one path.
+    With `live=False` no clock may decide anything that is written.
+    """
+
+    name: ClassVar[str]
+    # Such a stage waits until everyone's history is expressed in the current model's topics.
+    reads_own_interests: ClassVar[bool] = True
+
+    def __init__(self, store: Store, *, live: bool = False) -> None:
+        self.store = store
+        self.live = live
+        self._owners = store.keys.private("owners")
+        self._token = self._generation = self._position = b""
+        self._presence: PubSub | None = None
+        self._built = self._pending = False
+        self._model: Model | None = None
+        self._today: int | None = None
+        self._since: float | None = None
+        self._facts: dict[str, Any] = {}
+        self._reported: Progress | None = None
+        self._reported_at = 0.0
+
+    @abstractmethod
+    def rebuild(self) -> None:
+        """Drop what is in memory and load the state. Leftover keys must go, here or in `work`."""
+
+    @abstractmethod
+    def absorb(self, changes: Changes) -> None:
+        """Reread what the changes name."""
+
+    @abstractmethod
+    def work(self) -> bool:
+        """Do one bounded slice of what is pending, and say whether more is."""
+
+    @property
+    def model(self) -> "Model":
+        if self._model is None:
+            self._model = read_model(self.store)
+        return self._model
+
+    @property
+    def today(self) -> int:
+        if self._today is None:
+            self._today = read_today(self.store)
+        return self._today
+
+    def report(self, facts: dict[str, Any]) -> None:
+        """Have `status` show these."""
+        self._facts = self._facts | facts
+
+    def transaction(self) -> Transaction:
+        """One that commits only while this is the stage's owner and its generation holds.
+
+        The token changes with each commit, so a Redis restored from an older file is noticed.
+        Commit each transaction before beginning the next.
+        """
+        transaction = self.store.transaction()
+        transaction.fence(self._owners, self.name, self._token)
+        transaction.fence(self.store.keys.meta, "generation", self._generation)
+        token = new_token()
+        transaction.write("HSET", self._owners, self.name, token)
+        transaction.after_commit(lambda: setattr(self, "_token", token))
+        return transaction
+
+    def claim(self) -> None:
+        """Depose the stage's previous owner. The next step starts from the stored state."""
+        self._leave()
+        self.store.refresh()
+        self._presence = self.store.redis.pubsub()
+        self._presence.subscribe(presence_channel(self.store, self.name))
+        self._token, self._generation = new_token(), b""
+        self.store.redis.hset(self._owners, self.name, self._token)
+
+    def close(self) -> None:
+        self._leave()
+
+    def step(self, wait: float = 0) -> bool:
+        """Take in new changes and do a slice of work. False means that the stage is settled.
+
+        Blocks for up to `wait` seconds if there is nothing to do. After DeposedError or a Redis
+        error, only `claim` makes the stage usable again.
+        """
+        if wait and self._built and not self._pending:
+            changes = {self.store.keys.changes: self._position}
+            self.store.redis.xread(changes, count=1, block=max(1, int(wait * 1000)))  # type: ignore[arg-type]
+        generation, end = self._look()
+        try:
+            if generation != self._generation:
+                self._restart(generation)
+            elif self._built and not self._pending and end == self._position:
+                return False
+            self._advance(end)
+        except DeposedError:
+            if self._look()[0] == self._generation:
+                raise
+        return True
+
+    def _look(self) -> tuple[bytes, bytes]:
+        token, (generation, end) = self.store.read(
+            [
+                ("HGET", self._owners, self.name),
+                ("HMGET", self.store.keys.meta, "generation", "log"),
+            ]
+        )
+        if token != self._token or not generation:
+            raise DeposedError(f"the {self.name} stage has another owner, or Redis went back")
+        return generation, end
+
+    def _restart(self, generation: bytes) -> None:
+        self._generation, self._built = generation, False
+        self.store.refresh()
+        if self._model is not None:
+            self._model = read_model(self.store, self._model)
+
+    def _advance(self, end: bytes) -> None:
+        if self._built and end != self._position:
+            self._follow(end)
+        if not self._built:
+            self._position, self._pending, self._today = end, True, None
+            self._since = self._since or time.time()
+            self._record_progress()
+            if self.reads_own_interests and self._reexpress():
+                return
+            self.rebuild()
+            self._built = True
+        self._pending = self.work()
+        if not self._pending:
+            self._since = None
+        self._record_progress()
+
+    def _follow(self, end: bytes) -> None:
+        records = []
+        while self._position != end:
+            [entries] = self.store.read(
+                [
+                    (
+                        *("XRANGE", self.store.keys.changes, b"(" + self._position, end),
+                        *("COUNT", _RECORDS_PER_READ),
+                    )
+                ]
+            )
+            # Each record names the one before it, so a trimmed or replaced log shows.
+            if not entries or entries[0][1][1] != self._position:
+                self._built = False
+                return
+            records += [decode_changes(fields[3]) for _, fields in entries]
+            self._position = entries[-1][0]
+        changes = Changes.merged(records)
+        self._since = self._since or changes.time
+        yesterday, self._today = self._today, None
+        if (
+            self.store.shape.half_life
+            and self.reads_own_interests
+            and yesterday not in (None, self.today)
+        ):
+            self._built = False
+        else:
+            self.absorb(changes)
+
+    def _reexpress(self) -> bool:
+        if not self.store.redis.exists(self.store.keys.private("stale")):
+            return False
+        from tiecast.streams.reexpress import reexpress_some
+
+        reexpress_some(self.transaction(), self.model)
+        return True
+
+    def _record_progress(self) -> None:
+        progress = Progress(self._position.decode(), self._pending, self._since, self._facts)
+        last = self._reported
+        still_busy = progress.pending and last is not None and last.pending
+        if still_busy and time.monotonic() < self._reported_at + _SECONDS_BETWEEN_REPORTS:
+            return
+        transaction = self.transaction()
+        key = self.store.keys.private("progress")
+        transaction.write("HSET", key, self.name, msgspec.json.encode(progress))
+        everyone = read_progress(self.store)[1] | {self.name: progress}
+        slowest = min(logged_bytes(one.position) for one in everyone.values())
+        transaction.write("XTRIM", self.store.keys.changes, "MINID", str(slowest + 1))
+        transaction.commit()
+        self._reported, self._reported_at = progress, time.monotonic()
+
+    def _leave(self) -> None:
+        if self._presence is not None:
+            self._presence.close()
+        self._presence = self._reported = None
