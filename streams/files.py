@@ -1,22 +1,31 @@
 """Event files, and everything that can be imported, as chunks of payloads for the stages."""
 
-import codecs
+import logging
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from tiecast.errors import InputError
-from tiecast.streams.events import MAX_EVENT_BYTES
+from tiecast.errors import InputError, InvalidEventError
+from tiecast.streams.events import MAX_EVENT_BYTES, decode, encode
 from tiecast.streams.importers.blocks import STANDARD_INPUT, read_blocks, split_blocks
+from tiecast.streams.importers.formats import choose_reader, files_under
+from tiecast.streams.importers.mail import MailReader
+from tiecast.streams.importers.source import Records, Source, UnusableFileError
+from tiecast.streams.importers.tally import Tally
+from tiecast.streams.schema import ignored_fields
 
 CHUNK_EVENTS = 8_000
 CHUNK_BYTES = 16 << 20
 
+_MAX_REMARKS = 50
+_NOT_UTF8 = "it is not UTF-8; save it as UTF-8 (in Excel, as CSV UTF-8)"
+_logger = logging.getLogger(__name__)
+
 
 class Chunk(NamedTuple):
-    """Consecutive events of one file. A place is a line, or the number of a message or bookmark."""
+    """Consecutive events of one file or folder. A place is a line, or the number of a record."""
 
     source: str
     places: Sequence[int]
@@ -28,45 +37,114 @@ def read_files(
     *,
     user: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
+    tally: Tally | None = None,
 ) -> Iterator[Chunk]:
-    """Read the files in order. Payloads are not validated: that is the decoder's job."""
-    files = [Path(path) for path in paths]
-    for path in files:
-        if path != STANDARD_INPUT and not path.exists():
-            raise InputError(f"cannot read {path}: no such file")
-    total = sum(path.stat().st_size for path in files if path != STANDARD_INPUT)
-    done = 0
+    """Read files and folders in order. `user` owns the bookmarks and documents among them.
 
-    def on_read(size: int) -> None:
-        nonlocal done
-        done += size
-
-    for path in files:
-        for chunk in _chunks(str(path), _lines(read_blocks(path, on_read))):
+    Lines of event files pass unchecked, for the stages to reject, unless there is a `tally` to
+    fill. InputError comes after all that could be read: at once for a file that is unusable or
+    cut short, and at the end for single records, which are logged with their places.
+    """
+    reading = _Reading(user, tally or Tally(), check_lines=tally is not None)
+    listed = [(path, reading.files(path)) for path in map(Path, paths)]
+    total = sum(f.stat().st_size for _, files in listed for f in files if f != STANDARD_INPUT)
+    for path, files in listed:
+        for chunk in _regrouped(reading.pieces(path, files)):
             yield chunk
             if on_progress:
-                on_progress(done, max(total, done))
+                on_progress(reading.done, max(total, reading.done))
+    if tally is None:
+        for remark in reading.tally.remarks():
+            _logger.warning("%s", remark)
+    if faults := reading.tally.faults:
+        raise InputError(f"{faults:,} invalid record{'s' * (faults > 1)} left out")
 
 
-def _lines(blocks: Iterable[bytes]) -> Iterator[tuple[Sequence[int], list[bytes]]]:
-    first = 1
-    for lines in split_blocks(blocks, b"\n", MAX_EVENT_BYTES):
-        if first == 1:
-            lines[0] = lines[0].removeprefix(codecs.BOM_UTF8)
-        places = [place for place, line in enumerate(lines, first) if line and not line.isspace()]
-        yield places, [lines[place - first] for place in places]
-        first += len(lines)
+class _Reading:
+    def __init__(self, user: str | None, tally: Tally, *, check_lines: bool) -> None:
+        self.tally, self.done = tally, 0
+        self._user, self._check_lines = user, check_lines
+        self._mail = MailReader()
+        self._ignored: set[str] = set()
+
+    def files(self, path: Path) -> list[Path]:
+        if path != STANDARD_INPUT and not path.exists():
+            raise InputError(f"cannot read {path}: no such file")
+        return list(files_under(path, self.tally)) if path.is_dir() else [path]
+
+    def pieces(self, path: Path, files: list[Path]) -> Iterator[Chunk]:
+        """Chunks of any size. In a folder, a file that is of no use is skipped."""
+        folder, found = files != [path], False
+        for file in files:
+            source = Source(file, read_blocks(file, self._advance), self._user, self.tally)
+            try:
+                if reader := choose_reader(source, self._mail):
+                    pieces = self._imported(str(path), source, reader(source))
+                else:
+                    pieces, found = self._lines(source), True
+                for piece in pieces:
+                    found = True
+                    yield piece
+            except (UnusableFileError, UnicodeDecodeError) as error:
+                reason = _NOT_UTF8 if isinstance(error, UnicodeDecodeError) else str(error)
+                if not folder:
+                    raise InputError(f"cannot read {file}: {reason}") from None
+                self.tally.skip(str(file), reason)
+            except InputError as error:
+                if not folder:
+                    raise
+                self.tally.fault(str(path), str(error))
+        if not found:
+            raise InputError("; ".join([f"found no events in {path}", *self.tally.remarks()[:3]]))
+
+    def _advance(self, size: int) -> None:
+        self.done += size
+
+    def _imported(self, name: str, source: Source, records: Records) -> Iterator[Chunk]:
+        for place, event in records:
+            if self._is_valid(source, place, payload := encode(event)):
+                yield Chunk(name, [place], [payload])
+
+    def _lines(self, source: Source) -> Iterator[Chunk]:
+        first = 1
+        for lines in split_blocks(source.blocks, b"\n", MAX_EVENT_BYTES):
+            places = [n for n, line in enumerate(lines, first) if line and not line.isspace()]
+            if self._check_lines:
+                places = [n for n in places if self._is_valid(source, n, lines[n - first])]
+                self._note_ignored_fields(source, ((n, lines[n - first]) for n in places))
+            yield Chunk(str(source.path), places, [lines[n - first] for n in places])
+            first += len(lines)
+
+    def _is_valid(self, source: Source, place: int, payload: bytes) -> bool:
+        try:
+            self.tally.events[str(decode(payload).__struct_config__.tag)] += 1
+        except InvalidEventError as error:
+            self.tally.fault(source.at(place), str(error))
+            return False
+        return True
+
+    def _note_ignored_fields(self, source: Source, lines: Iterable[tuple[int, bytes]]) -> None:
+        for place, line in lines:
+            for field in ignored_fields(line):
+                if field in self._ignored or len(self._ignored) < _MAX_REMARKS:
+                    self._ignored.add(field)
+                    self.tally.note(source.at(place), f"with the unknown field {field[:40]!r}")
 
 
-def _chunks(source: str, runs: Iterable[tuple[Sequence[int], list[bytes]]]) -> Iterator[Chunk]:
+def _regrouped(pieces: Iterable[Chunk]) -> Iterator[Chunk]:
+    """Cut by count and size alone, so that compression and pipes do not change the batches."""
+    source, size = "", 0
     places: list[int] = []
     payloads: list[bytes] = []
-    size = 0
     try:
-        for more_places, more_payloads in runs:
-            places += more_places
-            payloads += more_payloads
-            size += sum(map(len, more_payloads))
+        for piece in pieces:
+            if piece.source != source and payloads:
+                yield Chunk(source, places, payloads)
+                places, payloads, size = [], [], 0
+            source = piece.source
+            places += piece.places
+            payloads += piece.payloads
+            size += sum(map(len, piece.payloads))
             while len(payloads) >= CHUNK_EVENTS or size >= CHUNK_BYTES:
                 sizes = list(accumulate(map(len, payloads[:CHUNK_EVENTS])))
                 cut = min(bisect_left(sizes, CHUNK_BYTES) + 1, len(sizes))

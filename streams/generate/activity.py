@@ -192,7 +192,9 @@ def _spans(lengths: Integers) -> "pairwise[tuple[int, int]]":
 def _arrivals(new: NDArray[np.bool_], random: np.random.Generator) -> Integers:
     """The next unused number where `new`, and elsewhere an earlier one, the earliest most often."""
     known = np.maximum(new.cumsum(), 1)
-    return np.where(new, known - 1, (known * random.random(len(new)) ** 2.5).astype(np.int64))
+    earlier: Integers = (known * random.random(len(new)) ** 2.5).astype(np.int64)
+    earlier[new] = known[new] - 1
+    return earlier
 
 
 def _item_rank(items: Integers, slot: Integers | int) -> Integers:

@@ -153,7 +153,7 @@ class Organisation:
         declares = random.random(len(everyone)) < _DECLARING_SHARE
         ranks = random.integers(1, WORDS_PER_SUBJECT // 4, len(everyone))
         for first in range(0, len(everyone), _BATCH):
-            batch = []
+            batch: list[Fields] = []
             for person, name in enumerate(self.people[first : first + _BATCH], first):
                 about = {"time": self.start, "user": name}
                 profile = {"type": "profile", **about, "role": roles[person]}

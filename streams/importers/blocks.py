@@ -37,7 +37,7 @@ def read_blocks(path: Path, on_read: Callable[[int], None] = lambda size: None) 
     """
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else path.open("rb") as file:
-            stored = _counted(iter(partial(file.read1, BLOCK_BYTES), b""), on_read)  # type: ignore[attr-defined]
+            stored = _counted(iter(partial(file.read1, BLOCK_BYTES), b""), on_read)  # type: ignore[union-attr]
             decompressor = _DECOMPRESSORS.get(path.suffix.lower())
             yield from _ahead(_decompress(stored, decompressor)) if decompressor else stored
     except OSError as error:

@@ -30,13 +30,13 @@ def command(out: IO[bytes], truth: IO[bytes] | None, **sizes: Any) -> None:
     from itertools import chain
 
     from msgspec.json import Encoder
-    from tqdm import tqdm
 
+    from tiecast.progress import progress_bar
     from tiecast.streams.generate import Organisation
 
     organisation = Organisation(**sizes)
     encode_lines = Encoder().encode_lines
-    with tqdm(total=organisation.size, unit=" events", delay=1, disable=None) as bar:
+    with progress_bar("Generating", organisation.size, " events") as bar:
         for batch in chain(organisation.batches(), [organisation.welcome()]):
             out.write(encode_lines(batch))
             bar.update(len(batch))

@@ -1,0 +1,84 @@
+"""Which files a folder holds, and which reader each one needs."""
+
+import codecs
+import os
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from tiecast.streams.importers import documents
+from tiecast.streams.importers.blocks import STANDARD_INPUT, format_suffix
+from tiecast.streams.importers.bookmarks import read_bookmark_html, read_pinboard
+from tiecast.streams.importers.mail import ENVELOPE, MailReader
+from tiecast.streams.importers.source import Records, Source, UnusableFileError
+from tiecast.streams.importers.tables import read_table
+from tiecast.streams.importers.tally import Tally
+
+_OPENING_BYTES = 2_048
+_EVENT_SUFFIXES = (".jsonl", ".ndjson")
+_EVENT = re.compile(rb'\{.*"type"')
+_MAILDIR_NAME = re.compile(r"\d{9,}[._]|.*[:;!]2,")
+_MAIL_HEADER = re.compile(
+    rb"(?:Received|Return-Path|Delivered-To|Message-ID|MIME-Version|From): ", re.I
+)
+
+
+def files_under(folder: Path, tally: Tally) -> Iterator[Path]:
+    """Every file in name order, but for hidden ones and a Maildir's unfinished deliveries."""
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError as error:
+        tally.fault(str(folder), error.strerror or "cannot be listed")
+        return
+    maildir = (folder / "cur").is_dir()
+    for entry in entries:
+        path = Path(entry.path)
+        if entry.is_symlink():
+            tally.skip(entry.path, "a symbolic link")
+        elif entry.name.startswith(".") and not (path / "cur").is_dir():  # as .Sent is in a Maildir
+            tally.skip(entry.path, "hidden")
+        elif entry.is_file():
+            yield path
+        elif entry.is_dir() and not (maildir and entry.name == "tmp"):
+            yield from files_under(path, tally)
+
+
+def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Records] | None:
+    """None for JSON Lines, which need no reader. Also drops a byte-order mark from the source."""
+    first = b""
+    for block in source.blocks:
+        first += block
+        if len(first) >= _OPENING_BYTES or b"}\n" in first:  # a pipe may have no more for now
+            break
+    if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise UnusableFileError("it is UTF-16; save it as UTF-8")
+    first = first.removeprefix(codecs.BOM_UTF8)
+    source.blocks = chain([first], source.blocks)
+
+    suffix, opening = format_suffix(source.path), first[:_OPENING_BYTES].lstrip()
+    if suffix in (".csv", ".tsv"):
+        return read_table
+    if suffix == ".eml" or (
+        source.path.parent.name in ("cur", "new") and _MAILDIR_NAME.match(source.path.name)
+    ):
+        return mail.message
+    if suffix in (".mbox", ".mbx") or (opening[:5] == b"From " and ENVELOPE.match(opening, 5)):
+        return mail.mbox
+    if opening.startswith(b"<") and b"netscape-bookmark-file" in opening.lower():
+        return read_bookmark_html
+    if suffix in _EVENT_SUFFIXES or _EVENT.match(opening):
+        return None
+    if suffix in documents.READERS:
+        return documents.read_document
+    if opening.startswith(b"["):
+        return read_pinboard
+    if _MAIL_HEADER.match(opening):
+        return mail.message
+    if source.path == STANDARD_INPUT or not opening or (opening[:1] == b"{" and suffix != ".json"):
+        return None
+    if suffix in (".xlsx", ".xls", ".ods"):
+        raise UnusableFileError("it is a workbook; save the sheet as CSV UTF-8")
+    raise UnusableFileError(
+        "it is not JSON Lines, mail, a bookmark export, CSV, or a text, HTML, PDF or Word document"
+    )
