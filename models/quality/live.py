@@ -1,0 +1,128 @@
+"""Predicts the quality of an inference, and learns as active people's profiles are refreshed."""
+
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+
+from tiecast.models.quality.features import FEATURES
+from tiecast.models.quality.measures import Floats
+
+if TYPE_CHECKING:
+    from river.linear_model import BayesianLinearRegression
+
+LEAST_EXAMPLES = 20
+_MEMORY = 20_000  # examples, after which one counts for 1/e
+_RIDGE = 1.0
+_BIAS = 10.0  # large, so that the ridge leaves the mean alone
+_PAIRS = np.triu_indices(FEATURES + 1)
+
+
+class _State(msgspec.Struct):
+    examples: int = 0
+    scored: int = 0
+    total_error: float = 0.0
+    centre: list[float] = []
+    least: list[float] = []
+    greatest: list[float] = []
+    coefficients: list[float] = []
+    # river offers only pickle, so its attributes are kept, with the version that can read them.
+    river: str = ""
+    scalars: dict[str, Any] = {}
+    arrays: dict[str, list[Any]] = {}
+
+
+class QualityPredictor:
+    """Ridge regression, online, on the features of `describe` and their products.
+
+    An active person's own interests tell how good the inference from their neighbours was, and
+    that is the label. Each example is predicted before it is learned, which gives `mean_error`.
+
+    >>> features = np.random.default_rng(0).random((500, FEATURES))
+    >>> predictor = QualityPredictor()
+    >>> predictor.predict(features) is None
+    True
+    >>> predictor.learn(features, features[:, 0])
+    >>> restored = QualityPredictor.from_bytes(predictor.to_bytes())
+    >>> bool(abs(restored.predict(features) - features[:, 0]).max() < 0.05)
+    True
+    """
+
+    def __init__(self) -> None:
+        self._state = _State()
+        self._regression: BayesianLinearRegression | None = None
+
+    @property
+    def examples(self) -> int:
+        return self._state.examples
+
+    @property
+    def mean_error(self) -> float | None:
+        """The mean absolute error on examples that had not yet been learned."""
+        return self._state.total_error / self._state.scored if self._state.scored else None
+
+    def predict(self, features: Floats) -> Floats | None:
+        """A quality from 0 to 1 for each row, or None until there have been enough examples."""
+        state = self._state
+        if state.examples < LEAST_EXAMPLES:
+            return None
+        form = np.zeros((FEATURES + 1, FEATURES + 1))
+        form[_PAIRS] = state.coefficients
+        # Products run wild outside the range that they were learned on.
+        rows = self._centred(np.clip(features, state.least, state.greatest))
+        return np.asarray(np.clip(np.einsum("ij,ij->i", rows @ form, rows), 0, 1))
+
+    def learn(self, features: Floats, actual: Floats) -> None:
+        if not len(features):
+            return
+        regression, state = self._learner(), self._state
+        predicted = self.predict(features)
+        if predicted is not None:
+            state.scored += len(actual)
+            state.total_error += float(abs(predicted - actual).sum())
+        if not state.examples:
+            state.centre = state.least = state.greatest = features.mean(axis=0).tolist()
+        state.least = np.minimum(state.least, features.min(axis=0)).tolist()
+        state.greatest = np.maximum(state.greatest, features.max(axis=0)).tolist()
+
+        rows = self._centred(features)
+        products = rows[:, _PAIRS[0]] * rows[:, _PAIRS[1]]
+        for row, label in zip(products.tolist(), actual.tolist(), strict=True):
+            regression.learn_one(dict(enumerate(row)), label)
+        state.examples += len(actual)
+        state.coefficients = [regression.predict_one({at: 1.0}) for at in range(len(_PAIRS[0]))]
+
+    def to_bytes(self) -> bytes:
+        state = self._state
+        if self._regression is not None:
+            state.river = version("river")
+            for name, value in vars(self._regression).items():
+                if isinstance(value, np.ndarray):
+                    state.arrays[name] = value.tolist()
+                else:
+                    state.scalars[name] = value
+        return msgspec.msgpack.encode(state)
+
+    @classmethod
+    def from_bytes(cls, packed: bytes) -> "QualityPredictor":
+        """What another release of river or other features left behind is learned afresh."""
+        predictor = cls()
+        state = msgspec.msgpack.decode(packed, type=_State)
+        if state.river == version("river") and len(state.centre) == FEATURES:
+            predictor._state = state
+        return predictor
+
+    def _centred(self, features: Floats) -> Floats:
+        return np.column_stack((np.full(len(features), _BIAS**0.5), features - self._state.centre))
+
+    def _learner(self) -> "BayesianLinearRegression":
+        if self._regression is None:
+            from river.linear_model import BayesianLinearRegression
+
+            self._regression = BayesianLinearRegression(
+                alpha=_RIDGE / _MEMORY, smoothing=1 - 1 / _MEMORY
+            )
+            arrays = {name: np.array(value) for name, value in self._state.arrays.items()}
+            vars(self._regression).update(self._state.scalars | arrays)
+        return self._regression
