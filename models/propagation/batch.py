@@ -14,7 +14,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.propagation.methods import Floats, Method, both_ways
+from tiecast.models.propagation.methods import Floats, Method, both_ways, sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.rows import Indices
 
@@ -45,8 +45,7 @@ def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[Float
         some = people[done : done + _LARGEST_SWEEP // max(width, 1)]
         if propagation.sweep_cost() < inferred.crossed * len(some) / LANES:
             vectors = np.empty((len(some), width))
-            for columns, values in propagation.sweep()[1]:
+            for columns, values in propagation.sweep()[2]:
                 vectors[:, columns] = values[some]
-            totals = vectors.sum(axis=1, keepdims=True)
-            yield np.divide(vectors, totals, out=vectors, where=totals > 0)
+            yield sharpened(vectors, inferred.sharpness)
             done += len(some)

@@ -57,11 +57,10 @@ class Flows:
     def _both(self, people: Indices, counts: sparse.csr_array) -> list[sparse.csr_array]:
         own = np.repeat(self._scales[people], np.diff(counts.indptr))
         other = self._scales[counts.indices]
-        mirrored = 1j * counts.data.conj()
         return [
             sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
             for values in (
                 self._method.flows(counts.data, own, other),
-                self._method.flows(mirrored, other, own),
+                self._method.flows(counts.data, other, own),
             )
         ]

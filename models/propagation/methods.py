@@ -1,10 +1,12 @@
 """The two methods of inference. Each says what flows along a tie; `Propagation` does the rest.
 
-A tie's counts are one complex number, seen from one end: sent + 1j * received.
+A tie's counts are one complex number, seen from one end: sent + 1j * received. Both methods
+weigh them the same from either end.
 """
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +24,14 @@ class Method(Protocol):
     # Whether a neighbour counts by their strongest path, or by the sum of all walks.
     strongest: ClassVar[bool]
 
+    @property
+    def sharpness(self) -> float:
+        """The power to which an inferred vector is raised before it is normalised."""
+
+    @property
+    def flow_rule(self) -> Hashable:
+        """Equal for methods whose `flows` are equal."""
+
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         """What each person passes on, from their own vector and how much lies behind it."""
 
@@ -29,10 +39,10 @@ class Method(Protocol):
         """One number for each row, from all its ties."""
 
     def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
-        """The share that passes along each tie, whose counts are seen from the taker's end."""
+        """The share that passes along each tie, from its giver to its taker."""
 
     def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
-        """A row for each person: the weights of the three steps, the prior, and its share."""
+        """A row for each person: the weights of the three steps, and of the prior."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +54,8 @@ class Paper:
     """
 
     strongest: ClassVar[bool] = True
+    sharpness: ClassVar[float] = 1.0
+    flow_rule: ClassVar[str] = "paper"
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         return vectors
@@ -55,26 +67,34 @@ class Paper:
         return np.exp(-giver_scales / _logarithms(counts))
 
     def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
-        return np.tile([1.0, 1.0, 1.0, 0.0, 0.0], (len(contacts), 1))
+        return np.tile([1.0, 1.0, 1.0, 0.0], (len(contacts), 1))
 
 
 @dataclass(frozen=True)
 class Diffusion:
     """Z = (c1 Q + c2 Q^2 + c3 Q^3) S without the walks that end where they began, plus a prior.
 
-    Q = D^-a W D^-b, where W = log(1 + weighted messages) and D holds W's row sums. A row of S is
-    the own vector raised to a power, and scaled to sum to evidence / (evidence + half_evidence).
+    Q = D^-a W D^-b, where W = log(1 + X) + mutual * log(1 + min(sent, received)) and D holds W's
+    row sums. A row of S is s / (1 + saturation * s) for the own vector s, brought back to the sum
+    of s, times evidence / (evidence + half_evidence). Z is raised to the power `sharpness`.
     """
 
     weights: ChannelWeights
     strongest: ClassVar[bool] = False
 
+    @property
+    def sharpness(self) -> float:
+        return self.weights.sharpness
+
+    @property
+    def flow_rule(self) -> Hashable:
+        return self.weights.mutual, self.weights.taker_exponent, self.weights.giver_exponent
+
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
-        values = vectors.data**self.weights.power
-        sizes = np.diff(vectors.indptr)
-        totals, known = _by_row(np.add, values, vectors)[sizes > 0], evidence[sizes > 0]
-        scales = known / (known + self.weights.half_evidence) / totals
-        values *= np.repeat(scales, sizes[sizes > 0])
+        values = vectors.data / (1 + self.weights.saturation * vectors.data)
+        divisors = _by_row(np.add, values, vectors) * (evidence + self.weights.half_evidence)
+        scales = _by_row(np.add, vectors.data, vectors) * evidence / np.where(divisors, divisors, 1)
+        values *= np.repeat(scales, np.diff(vectors.indptr))
         return sparse.csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
 
     def scales(self, counts: sparse.csr_array) -> Floats:
@@ -90,15 +110,30 @@ class Diffusion:
 
     def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
         bands = self.weights.bands
-        table = np.array([(*band.steps, band.prior, band.prior_share) for band in bands])
+        table = np.array([(*band.steps, band.prior) for band in bands])
         return table[np.searchsorted([band.contacts for band in bands], contacts, "right") - 1]
 
     def _weigh(self, counts: Counts) -> Floats:
-        return np.log1p(self.weights.sent * counts.real + self.weights.received * counts.imag)
+        returned = np.minimum(counts.real, counts.imag)
+        return np.log1p(counts.real + counts.imag) + self.weights.mutual * np.log1p(returned)
 
 
 def method_named(name: str, weights: ChannelWeights) -> Method:
     return Paper() if name == "paper" else Diffusion(weights)
+
+
+def sharpened(vectors: NDArray[Any], sharpness: float) -> NDArray[Any]:
+    """Raise rows to a power and normalise them, in place.
+
+    >>> sharpened(np.array([[1.0, 3], [0, 0]]), 2)
+    array([[0.1, 0.9],
+           [0. , 0. ]])
+    """
+    if sharpness != 1:
+        _normalise(vectors)  # or small values would underflow
+        vectors **= sharpness
+    _normalise(vectors)
+    return vectors
 
 
 def both_ways(sent: sparse.csr_array) -> sparse.csr_array:
@@ -119,6 +154,11 @@ def strengths(sent: sparse.csr_array) -> sparse.csr_array:
     counts = both_ways(sent)
     values = _logarithms(counts.data) / np.repeat(Paper().scales(counts), np.diff(counts.indptr))
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
+
+
+def _normalise(vectors: NDArray[Any]) -> None:
+    totals = vectors.sum(axis=1, keepdims=True)
+    vectors /= np.where(totals > 0, totals, 1)
 
 
 def _logarithms(counts: Counts) -> Floats:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.front import Front
-from tiecast.models.propagation.methods import Floats, Method
+from tiecast.models.propagation.methods import Floats, Method, sharpened
 from tiecast.models.propagation.rows import Indices, Rows, grown
 from tiecast.models.propagation.sweep import Sweep
 
@@ -19,24 +19,24 @@ _ROUNDING = 1e-10
 
 
 class Inferred(NamedTuple):
-    """Some people's vectors before they are normalised. Other columns hold the prior alone."""
+    """Some people's z, in the columns that reach them. Other columns hold the prior alone."""
 
-    columns: Indices
+    columns: Indices  # sorted
     values: Floats  # people x columns
     priors: Floats  # the weight of the popular vector
     reach: Floats  # the weight of all that came from neighbours
-    totals: Floats  # the sum over all columns
+    sharpness: float
     crossed: int
 
     def vectors(self, popular: Floats) -> Floats:
-        vectors = np.outer(np.maximum(self.priors, 0), popular)
+        """Whole, sharpened and normalised."""
+        vectors = np.outer(self.priors, popular)
         vectors[:, self.columns] = self.values
-        totals = self.totals[:, None]
-        return np.divide(vectors, totals, out=vectors, where=totals > 0)
+        return sharpened(vectors, self.sharpness)
 
 
 class Propagation:
-    """z_i = max(0, sum over k of influence(k, i) * observed_k + prior_i * popular), normalised.
+    """z_i = sum over k of influence(k, i) * observed_k + prior_i * popular, before sharpening.
 
     Someone whom nothing reaches has no inferred vector, whatever their prior.
     """
@@ -47,6 +47,7 @@ class Propagation:
         self.method = method
         self.flows = flows
         observed = method.observe(vectors.astype(np.float64), evidence)
+        self.own, self.evidence = Rows(vectors.astype(np.float64)), evidence.astype(np.float64)
         self.observed = Rows(observed)
         self.masses: Floats = observed.sum(axis=1)
         self._sums: Floats = observed.sum(axis=0)
@@ -62,7 +63,8 @@ class Propagation:
     def grow(self, people: int, columns: int) -> None:
         self.flows.grow(people)
         self.observed.grow(people, columns)
-        self.masses = grown(self.masses, people)
+        self.own.grow(people, columns)
+        self.masses, self.evidence = grown(self.masses, people), grown(self.evidence, people)
         self._sums, self.popular = grown(self._sums, columns), grown(self.popular, columns)
 
     def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Front:
@@ -70,6 +72,8 @@ class Propagation:
         observed = self.method.observe(vectors, evidence)
         change = observed - self.observed.take(people)
         self.observed.put(people, observed)
+        self.own.put(people, vectors)
+        self.evidence[people] = evidence
         self.masses[people] = observed.sum(axis=1)
         self._sums += np.bincount(change.indices, change.data, len(self._sums))
         self._sums[change.indices[self._sums[change.indices] < _ROUNDING]] = 0
@@ -95,13 +99,13 @@ class Propagation:
         columns, values, crossed = self.influence(people).pushed(self.observed, seed)
         reach = values.sum(axis=0)
         priors = _priors(self.coefficients(people), reach)
-        values = np.maximum(values.T + np.outer(priors, self.popular[columns]), 0)
-        elsewhere = max(self.popular.sum() - self.popular[columns].sum(), 0)
-        totals = values.sum(axis=1) + np.maximum(priors, 0) * elsewhere
-        return Inferred(columns, values, priors, reach, totals, crossed + len(columns))
+        order = np.argsort(columns)
+        columns = columns[order]
+        values = np.ascontiguousarray(values[order].T) + np.outer(priors, self.popular[columns])
+        return Inferred(columns, values, priors, reach, self.method.sharpness, crossed + len(order))
 
-    def sweep(self) -> tuple[Floats, Iterator[tuple[Indices, Floats]]]:
-        """Everyone's reach, and their vectors as of now: columns and values, not normalised."""
+    def sweep(self) -> tuple[Floats, Floats, Iterator[tuple[Indices, Floats]]]:
+        """Everyone's reach, prior and vector as of now, the last in blocks, not normalised."""
         sweep, coefficients, popular = Sweep(self.flows), self.coefficients(), self.popular
         observed = self.observed.matrix().tocsc()
         masses = np.hstack(sweep.steps(sparse.coo_array(self.masses[:, None])))
@@ -116,20 +120,22 @@ class Propagation:
                     coefficients.T[:3], sweep.steps(observed[:, columns]), strict=True
                 ):
                     values += weights[:, None] * step
-                yield columns, np.maximum(values, 0, out=values)
+                yield columns, values
 
-        return reach, blocks()
+        return reach, priors, blocks()
 
     def sweep_cost(self) -> float:
         """In ties crossed. Strongest paths differ by source, so `paper` cannot be swept."""
         if self.method.strongest:
             return math.inf
-        passes = math.ceil(len(self.popular) / LANES) + 2
-        return passes * (2 * self.flows.inward.size + 4 * len(self.masses))
+        return (math.ceil(len(self.popular) / LANES) + 2) * self.pass_cost()
+
+    def pass_cost(self) -> int:
+        return 2 * self.flows.inward.size + 4 * len(self.masses)
 
 
 def _priors(coefficients: Floats, reach: Floats) -> Floats:
-    return np.where(reach > 0, coefficients[:, 3] + coefficients[:, 4] * reach, 0)
+    return np.where(reach > 0, coefficients[:, 3], 0)
 
 
 def _shares(sums: Floats) -> Floats:

@@ -1,0 +1,71 @@
+"""How far a change can move each person, found by pushing one number over three ties."""
+
+import numpy as np
+
+from tiecast.models.propagation.flows import Shifts
+from tiecast.models.propagation.front import Front
+from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Indices, grown
+
+FAR = 4
+
+
+class Drift:
+    """`moved[i]` only grows, by at least the L1 change of i's vector before it is normalised.
+
+    With H_0 = S and H_s = Q H_(s-1), a change to Q and S moves a row of H_s by at most
+    e_s = Q' e_(s-1) + |Q' - Q| m_(s-1), where m_s holds the row sums of H_s. That sums the change
+    of every walk, so it also bounds the strongest walks alone, and those that do not return.
+    The popular vector moves everyone at once; `popular_moved` is the length of its path.
+    """
+
+    def __init__(self, propagation: Propagation) -> None:
+        self._propagation = propagation
+        inward = propagation.flows.inward.matrix()
+        self.masses = [propagation.masses.copy()]
+        for _ in range(3):
+            self.masses.append(inward @ self.masses[-1])
+        self._coefficients = propagation.coefficients()
+        self._popular = propagation.popular
+        self.moved = np.zeros(inward.shape[0])
+        self.popular_moved = 0.0
+        # The fewest ties to a change; its reader sets it back to FAR.
+        self.hops = np.full(inward.shape[0], FAR, np.int8)
+
+    def grow(self, people: int) -> None:
+        self.masses = [grown(masses, people) for masses in self.masses]
+        self._coefficients = grown(self._coefficients, people)
+        self.moved, self.hops = grown(self.moved, people), grown(self.hops, people, FAR)
+
+    def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
+        """Take in a change to the ties of `tied`, and to some observed rows."""
+        popular = self._propagation.popular
+        self.popular_moved += float(np.abs(popular - grown(self._popular, len(popular))).sum())
+        self._popular = popular
+        self._change_bands(tied)
+        self.hops[tied] = self.hops[observed.nodes] = 0
+
+        # One lane carries the bound, and the other keeps the masses up to date.
+        takers, places = np.unique(shifts.takers, return_inverse=True)
+        front = observed
+        for step, masses in enumerate(self.masses[:3]):
+            shifted = shifts.amounts * np.abs(masses[shifts.givers])
+            lanes = [np.bincount(places, lane, len(takers)) for lane in (np.abs(shifted), shifted)]
+            masses[front.nodes] += front.values[:, 1]
+            seed = _live(Front(takers, np.column_stack(lanes)))
+            front = _live(front).pushed(self._propagation.flows.outward, seed)
+            self.moved[front.nodes] += self._coefficients[front.nodes, step] * front.values[:, 0]
+            self.hops[front.nodes] = np.minimum(self.hops[front.nodes], step + 1)
+        self.masses[3][front.nodes] += front.values[:, 1]
+
+    def _change_bands(self, people: Indices) -> None:
+        old, new = self._coefficients[people], self._propagation.coefficients(people)
+        self._coefficients[people] = new
+        masses = np.abs(np.column_stack([masses[people] for masses in self.masses[1:]]))
+        gaps = np.abs(new - old)
+        self.moved[people] += (gaps[:, :3] * masses).sum(axis=1) + gaps[:, 3] * masses.any(axis=1)
+
+
+def _live(front: Front) -> Front:
+    moving = front.values[:, 0] > 0
+    return front if moving.all() else Front(front.nodes[moving], front.values[moving])

@@ -1,0 +1,65 @@
+"""Whose held vector may have left the tolerance, and who is the most urgent."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiecast.models.propagation.drift import Drift
+from tiecast.models.propagation.methods import Floats
+from tiecast.models.propagation.rows import Indices, grown
+
+_URGENCY_PER_HOP = 0.25
+
+
+class Reading(NamedTuple):
+    """The drift of some people at the moment that their vectors were worked out."""
+
+    moved: Floats
+    popular_moved: float
+
+
+class Ledger:
+    """Sets each person's drift since their vector was worked out against their allowance."""
+
+    def __init__(self, drift: Drift) -> None:
+        self._drift = drift
+        people = len(drift.moved)
+        self.reach = np.zeros(people)
+        self.computed = np.zeros(people, bool)
+        self._priors = np.zeros(people)
+        self._start = np.zeros(people)
+        self._limit = np.where(np.any(drift.masses[1:], axis=0), -1.0, 0.0)
+        # Past this, all that reached the person may be gone, and their prior with it.
+        self._brink = np.zeros(people)
+
+    def grow(self, people: int) -> None:
+        for name in "reach", "computed", "_priors", "_start", "_limit", "_brink":
+            setattr(self, name, grown(getattr(self, name), people))
+
+    def settle(
+        self, people: Indices, reading: Reading, reach: Floats, priors: Floats, allowances: Floats
+    ) -> None:
+        self.computed[people] = True
+        self.reach[people], self._priors[people] = reach, priors
+        self._start[people] = start = reading.moved + priors * reading.popular_moved
+        self._limit[people] = start + allowances
+        self._brink[people] = reading.moved + reach / 2
+
+    def stale(self, spared: float = 0.0) -> NDArray[np.bool_]:
+        """Who has used up their allowance, or all but the share `spared` of it."""
+        limit = self._limit - spared * (self._limit - self._start) if spared else self._limit
+        return (self._load(slice(None)) > limit) | (self._drift.moved > self._brink)
+
+    def most_urgent(self, people: Indices, count: int) -> Indices:
+        """The nearest to a change and the most moved, in that order."""
+        load = np.maximum(self._load(people) - self._start[people], 1e-300)
+        urgency = load / (load + self.reach[people] + self._priors[people])
+        urgency *= _URGENCY_PER_HOP ** self._drift.hops[people].astype(float)
+        if len(people) > count:
+            first = np.argpartition(-urgency, count)[:count]
+            people, urgency = people[first], urgency[first]
+        return people[np.argsort(-urgency, kind="stable")]
+
+    def _load(self, people: Indices | slice) -> Floats:
+        return self._drift.moved[people] + self._priors[people] * self._drift.popular_moved

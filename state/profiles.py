@@ -1,0 +1,88 @@
+"""The published documents: `person:<person>` for everyone known, and `popular` for a stranger."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Literal
+
+import msgspec
+
+from tiecast.state.changes import Changes
+from tiecast.state.keys import Keys
+from tiecast.state.store import Store
+from tiecast.state.transaction import Transaction
+
+Basis = Literal["own", "inferred", "blended", "popular"]
+
+
+class Interest(msgspec.Struct, gc=False):
+    topic: int
+    score: float
+    label: str
+
+
+class Term(msgspec.Struct, gc=False):
+    term: str
+    score: float
+
+
+class TagTopic(msgspec.Struct, gc=False):
+    tags: tuple[str, ...]
+    score: float
+
+
+class Profile(msgspec.Struct, omit_defaults=True, gc=False):
+    """Lists come strongest first. A score is a weight in a vector that sums to 1."""
+
+    interests: list[Interest]
+    basis: Basis
+    quality: float | None
+    terms: list[Term]
+    tag_topics: list[TagTopic]
+    model: str
+    # The two sides of a blended profile, five topics of each.
+    own: list[Interest] = []
+    inferred: list[Interest] = []
+
+
+encode_profile = msgspec.json.Encoder().encode
+decode_profile = msgspec.json.Decoder(Profile).decode
+
+
+def profile_key(keys: Keys, person: str) -> str:
+    return keys.public("person", person)
+
+
+def read_profiles(store: Store, people: Sequence[str]) -> list[Profile | None]:
+    documents = store.redis.mget([profile_key(store.keys, one) for one in people]) if people else []
+    return [decode_profile(document) if document else None for document in documents]
+
+
+def read_popular(store: Store) -> Profile | None:
+    document = store.redis.get(store.keys.public("popular"))
+    return decode_profile(document) if document else None
+
+
+def scan_profiled(store: Store) -> Iterator[str]:
+    """Everyone who has a published profile, in no set order, and perhaps more than once."""
+    prefix = profile_key(store.keys, "")
+    for key in store.redis.scan_iter(prefix + "*", count=5_000):
+        yield key.decode()[len(prefix) :]
+
+
+def write_profiles(transaction: Transaction, profiles: Mapping[str, Profile | None]) -> None:
+    """Replace profiles whole, withdraw those given as None, and tell subscribers whose."""
+    prefix = profile_key(transaction.keys, "")
+    pairs: list[str | bytes] = []
+    for person, profile in profiles.items():
+        if profile is None:
+            transaction.write("UNLINK", prefix + person)
+        else:
+            pairs += prefix + person, encode_profile(profile)
+    if pairs:
+        transaction.write("MSET", *pairs)
+    people = list(profiles)
+    transaction.write("PUBLISH", transaction.keys.public("changed"), msgspec.json.encode(people))
+    transaction.announce(Changes(profiles=people))
+
+
+def write_popular(transaction: Transaction, profile: Profile) -> None:
+    transaction.write("SET", transaction.keys.public("popular"), encode_profile(profile))
