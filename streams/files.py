@@ -56,8 +56,7 @@ def read_files(
     if tally is None:
         for remark in reading.tally.remarks():
             _logger.warning("%s", remark)
-    if faults := reading.tally.faults:
-        raise InputError(f"{faults:,} invalid record{'s' * (faults > 1)} left out")
+    reading.tally.raise_for_faults()
 
 
 class _Reading:
@@ -95,6 +94,7 @@ class _Reading:
                     raise
                 self.tally.fault(str(path), str(error))
         if not found:
+            self.tally.raise_for_faults()
             raise InputError("; ".join([f"found no events in {path}", *self.tally.remarks()[:3]]))
 
     def _advance(self, size: int) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
+from tiecast.streams.events import MAX_EVENT_BYTES
 from tiecast.streams.importers import documents
 from tiecast.streams.importers.blocks import STANDARD_INPUT, format_suffix
 from tiecast.streams.importers.bookmarks import read_bookmark_html, read_pinboard
@@ -17,7 +18,7 @@ from tiecast.streams.importers.tally import Tally
 
 _OPENING_BYTES = 2_048
 _EVENT_SUFFIXES = (".jsonl", ".ndjson")
-_EVENT = re.compile(rb'\{.*"type"')
+_EVENT = re.compile(rb'^\{.*"type" ?: ?"(?:email|chat|bookmark|file|tie|profile|forget)"', re.M)
 _MAILDIR_NAME = re.compile(r"\d{9,}[._]|.*[:;!]2,")
 _MAIL_HEADER = re.compile(
     rb"(?:Received|Return-Path|Delivered-To|Message-ID|MIME-Version|From): ", re.I
@@ -67,7 +68,9 @@ def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Record
         return mail.mbox
     if opening.startswith(b"<") and b"netscape-bookmark-file" in opening.lower():
         return read_bookmark_html
-    if suffix in _EVENT_SUFFIXES or _EVENT.match(opening):
+    if _EVENT.match(opening) or (
+        suffix in _EVENT_SUFFIXES and opening.split(None, 1)[:1] != [b"["]
+    ):
         return None
     if suffix in documents.READERS:
         return documents.read_document
@@ -75,7 +78,7 @@ def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Record
         return read_pinboard
     if _MAIL_HEADER.match(opening):
         return mail.message
-    if source.path == STANDARD_INPUT or not opening or (opening[:1] == b"{" and suffix != ".json"):
+    if source.path == STANDARD_INPUT or not opening or _EVENT.search(first, 0, MAX_EVENT_BYTES):
         return None
     if suffix in (".xlsx", ".xls", ".ods"):
         raise UnusableFileError("it is a workbook; save the sheet as CSV UTF-8")

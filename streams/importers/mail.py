@@ -19,6 +19,8 @@ MAX_MESSAGE_BYTES = 16 << 20
 # What follows "From " where a message starts. Many archives leave "From " in a body unescaped.
 ENVELOPE = re.compile(rb"(?:-? ?|\S+ (?:at \S+ )?(.{0,40}\d\d:\d\d.{0,40}?))\r?\n(?=>?[!-9;-~]+:)")
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
+# Scripts and list archives send UTF-8 under this type, or none.
+_ASCII_TEXT = re.compile(r'(?:text/plain(?:; ?charset="?us-ascii.*)?)?', re.IGNORECASE)
 _MAILDIR_DRAFT = re.compile(r"[:;!]2,[A-Z]*D")
 
 
@@ -113,7 +115,7 @@ def _completed(tie: Fields, recipients: list[str], author: str) -> Iterator[Fiel
 def _parse(raw: bytes, folder: str) -> tuple[Headers, str]:
     mail = parse_email(raw, mode="lazy")
     headers = Headers(mail.headers, folder)
-    if not headers["content-type"] and not raw.isascii():  # list archives drop the header
+    if not raw.isascii() and _ASCII_TEXT.fullmatch(headers["content-type"]):
         mail = parse_email(b"Content-Type: text/plain; charset=utf-8\n" + raw, mode="lazy")
     text = "\n".join(mail.text_plain)
     if not text or text.isspace():

@@ -60,7 +60,8 @@ def read_table(source: Source) -> Records:
             if "".join(cells).strip():
                 cells += [""] * (width - len(cells))
                 row = {field: cells[index].strip() for field, index in columns.items()}
-                yield line, convert(source, line, row)
+                if event := convert(source, line, row):
+                    yield line, event
         except csv.Error as error:
             source.tally.fault(source.at(line), f"a stray quote or an overlong cell ({error})")
         except InvalidEventError as error:
@@ -113,12 +114,12 @@ def _profile(source: Source, line: int, row: Row) -> Fields:
     role = row.get("role", "").lower()
     if role not in ("", *get_args(Role)):
         raise InvalidEventError(f"the role {role[:40]!r} is none of {', '.join(get_args(Role))}")
-    return {
-        "type": "profile",
-        "time": written_time(row["time"]) if row.get("time") else source.undated(line),
-        "user": row["user"],
-        **filled(role=role, interests=_items(row, "interests"), manager=row.get("manager")),
-    }
+    facts = filled(role=role, interests=_items(row, "interests"), manager=row.get("manager"))
+    if not facts:
+        source.tally.skip(source.at(line), "no role, interests or manager")
+        return {}
+    time = written_time(row["time"]) if row.get("time") else source.undated(line)
+    return {"type": "profile", "time": time, "user": row["user"], **facts}
 
 
 def _bookmark(source: Source, line: int, row: Row) -> Fields:

@@ -3,6 +3,8 @@
 import logging
 from collections import Counter
 
+from tiecast.errors import InputError
+
 _SHOWN_FAULTS = 20
 _logger = logging.getLogger(__name__)
 
@@ -12,7 +14,8 @@ class Tally:
 
     def __init__(self) -> None:
         self.events: Counter[str] = Counter()
-        self.faults = 0
+        self._faults = 0
+        self._first_fault = ""
         self._remarks: Counter[str] = Counter()
         self._first_places: dict[str, str] = {}
 
@@ -24,9 +27,19 @@ class Tally:
         self.note(place, f"skipped, {reason}")
 
     def fault(self, place: str, cause: str) -> None:
-        self.faults += 1
-        if self.faults <= _SHOWN_FAULTS:
+        self._faults += 1
+        self._first_fault = self._first_fault or f"{place}: {cause}"
+        if self._faults <= _SHOWN_FAULTS:
             _logger.warning("%s: %s", place, cause)
+
+    def raise_for_faults(self) -> None:
+        if self._faults:
+            count = (
+                "1 invalid record,"
+                if self._faults == 1
+                else f"{self._faults:,} invalid records, first"
+            )
+            raise InputError(f"left out {count} at {self._first_fault}")
 
     def remarks(self) -> list[str]:
         """

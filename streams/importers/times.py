@@ -9,6 +9,7 @@ from tiecast.streams.events import epoch_seconds
 
 _EPOCH = re.compile(r"\d{9,19}(?:\.\d+)?")
 _YEAR_FIRST = re.compile(r"^(\d{4})[/.-](\d\d?)[/.-](\d\d?)")
+_LAYOUTS = [day + hour for day in ("%d %b %Y", "%d.%m.%Y") for hour in ("", " %H:%M", " %H:%M:%S")]
 _LARGEST_SECONDS = 1e11
 _WINDOWS_EPOCH = 11_644_473_600  # Chrome counts microseconds from 1601
 
@@ -49,7 +50,7 @@ def _calendar_time(text: str) -> float:
         return epoch_seconds(_YEAR_FIRST.sub(lambda m: f"{m[1]}-{m[2]:0>2}-{m[3]:0>2}", text))
     except InvalidEventError:
         pass
-    for layout in ("%d %b %Y", "%d %b %Y %H:%M", "%d %b %Y %H:%M:%S"):
+    for layout in _LAYOUTS:
         try:
             return datetime.strptime(text.replace("-", " "), layout).replace(tzinfo=UTC).timestamp()
         except ValueError:

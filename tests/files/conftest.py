@@ -1,0 +1,35 @@
+import json
+
+import pytest
+
+from tiecast.streams.files import read_files
+from tiecast.streams.importers.tally import Tally
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return write
+
+
+@pytest.fixture
+def tally():
+    return Tally()
+
+
+@pytest.fixture
+def read(tally):
+    """Events from paths. `into` keeps those that came before an error."""
+
+    def read(*paths, user="me", into=None):
+        events = [] if into is None else into
+        for chunk in read_files(paths, user=user, tally=tally):
+            events += map(json.loads, chunk.payloads)
+        return events
+
+    return read

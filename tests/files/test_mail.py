@@ -1,0 +1,181 @@
+import base64
+import gzip
+import tracemalloc
+
+import pytest
+
+from tiecast.errors import InputError
+from tiecast.streams.files import read_files
+
+DAY = 1_767_312_000  # 2026-01-02
+LIST = {"To": "dev@lists.org", "List-Post": "<mailto:dev@lists.org>", "Precedence": "bulk"}
+
+
+def mail(body="Gas pipelines", headers=None, **more):
+    usual = {"From": "Ann <ann@x.org>", "To": "bob@x.org", "Date": "2 Jan 2026 01:00 +0100"}
+    fields = usual | {"Message-ID": "<1@x.org>"} | (headers or {}) | more
+    return "".join(f"{name}: {value}\n" for name, value in fields.items() if value) + f"\n{body}\n"
+
+
+def mbox(*messages, envelope="ann@x.org Sat Jan  3 00:00:00 2026"):
+    return "".join(f"From {envelope}\n{message}\n" for message in messages)
+
+
+def test_encoded_headers_groups_and_charsets_are_decoded(write, read):
+    message = mail(
+        base64.b64encode("Газ".encode("koi8-r")).decode(),
+        {"Content-Type": "text/plain; charset=koi8-r", "Content-Transfer-Encoding": "base64"},
+        From="=?utf-8?q?L=C3=A9e=2C_ann=40old.org?= <Ann@X.org>",
+        To='Team: bob@x.org, "Cy, Jr" <cy@x.org>;, dee@x.org',
+        Cc="undisclosed-recipients:;",
+        Subject="=?iso-8859-1?q?Caf=E9?=",
+    )
+    assert read(write("one.eml", message)) == [
+        {
+            "type": "email",
+            "time": DAY,
+            "id": "1@x.org",
+            "sender": "ann@x.org",
+            "recipients": ["bob@x.org", "cy@x.org", "dee@x.org"],
+            "subject": "Café",
+            "text": "Газ",
+        }
+    ]
+
+
+def test_an_html_only_body_becomes_the_senders_own_text(write, read):
+    body = "<style>p{color:red}</style><p>R&amp;D budget</p><div class=gmail_quote>golf</div>"
+    [event] = read(write("one.eml", mail(body, {"Content-Type": "text/html"})))
+    assert event["text"] == "R&D budget"
+
+
+def test_attachments_and_the_html_twin_are_not_text(write, read):
+    parts = [
+        "Content-Type: text/plain\n\nvalves",
+        "Content-Type: text/html\n\n<p>valves</p>",
+        "Content-Type: text/plain\nContent-Disposition: attachment\n\nsecret",
+        "Content-Type: message/rfc822\n\n" + mail("forwarded"),
+    ]
+    body = "".join(f"--b\n{part}\n" for part in parts) + "--b--"
+    [event] = read(write("one.eml", mail(body, {"Content-Type": "multipart/mixed; boundary=b"})))
+    assert event["text"] == "valves"
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    "envelope", ["- Sat Jan 03 00:00:00 2026", "17@xxx Sat Jan 03 00:00:00 +0000 2026", ""]
+)
+def test_from_in_a_body_does_not_start_a_message(write, read, envelope, line_end):
+    first = mail("Café:\n\nFrom now on\nNote: gas\n>From here\n>>From there")
+    content = mbox(first, mail("two"), envelope=envelope).replace("\n", line_end)
+    assert [event["text"] for event in read(write("Inbox", content))] == [
+        "Café:\n\nFrom now on\nNote: gas\nFrom here\n>From there",
+        "two",
+    ]
+
+
+def test_a_missing_date_comes_from_delivery_then_the_envelope_then_the_file(write, read, tally):
+    delivered = mail(Date="never", Received="by mx; Fri, 2 Jan 2026 00:00:05 +0000")
+    single = write("one.eml", mail(Date=""))
+    events = read(write("all.mbox", mbox(delivered, mail(Date=""))), single)
+    assert [event["time"] for event in events] == [
+        DAY + 5,
+        DAY + 86_400,
+        single.stat().st_mtime // 1,
+    ]
+    assert tally.remarks()[0].startswith("1 without a date")
+
+
+@pytest.mark.parametrize(
+    ("headers", "bulk"),
+    [
+        ({"X-Gmail-Labels": "Unread,Spam"}, True),
+        ({"X-Spam-Status": "Yes, score=9"}, True),
+        ({"X-Spam-Status": "No, score=0"}, False),
+        ({"Auto-Submitted": "auto-replied"}, True),
+        ({"Auto-Submitted": "no"}, False),
+        ({"List-Unsubscribe": "<https://shop.example/leave>"}, True),
+        ({"List-Id": "news.shop.example", "List-Post": "NO"}, True),
+        ({"From": "Shop <no-reply@shop.example>"}, True),
+        ({"From": "bruno.replying@x.org"}, False),
+        (LIST | {"List-Unsubscribe": "<mailto:leave@lists.org>"}, False),
+        (LIST | {"X-Spam-Flag": "YES"}, True),
+    ],
+)
+def test_spam_newsletters_and_robots_are_bulk_but_discussion_is_not(write, read, headers, bulk):
+    [event] = read(write("one.eml", mail(headers=headers)))
+    assert event.get("bulk", False) is bulk
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_reply_on_a_list_ties_to_the_author_and_the_list_is_nobody(write, read, order):
+    reply = {"From": "bob@x.org", "Message-ID": "<2@x.org>", "References": "<0@x.org> <1@x.org>"}
+    messages = [mail(headers=LIST), mail(headers=LIST | reply)][::order]
+    events = read(write("a.mbox", mbox(messages[0])), write("b.mbox", mbox(messages[1])))
+    assert [event["recipients"] for event in events[:2]] == [[], []]
+    assert events[2:] == [
+        {"type": "tie", "time": DAY, "id": "2@x.org", "user": "bob@x.org", "other": "ann@x.org"}
+    ]
+
+
+def test_a_pipermail_archive_gives_people_and_ties(write, read):
+    reply = {"From": "bob at x.org (Bob)", "Message-ID": "<2@x.org>", "In-Reply-To": "<1@x.org>"}
+    content = mbox(
+        mail(From="ann at x.org (Ann Lee)", To=""),
+        mail(headers=reply, To=""),
+        envelope="ann at x.org  Sat Jan  3 00:00:00 2026",
+    )
+    *_, tie = read(write("2026-January.txt.gz", gzip.compress(content.encode())))
+    assert (tie["user"], tie["other"]) == ("bob@x.org", "ann@x.org")
+
+
+def test_a_list_that_rewrites_the_sender_does_not_become_the_author(write, read):
+    headers = LIST | {"From": "Ann via Dev <dev@lists.org>", "Reply-To": "ann@x.org"}
+    assert read(write("one.eml", mail(headers=headers)))[0]["sender"] == "ann@x.org"
+
+
+@pytest.mark.parametrize("message_id", ["<1@x.org>", ""])
+def test_one_message_gives_one_event_from_the_senders_and_a_recipients_mailbox(
+    write, read, message_id
+):
+    headers = {"Message-ID": message_id}
+    sent, blind = read(write("Sent.mbox", mbox(mail(headers=headers, Bcc="cy@x.org"))))
+    delivered = mail(headers=headers, Received="by mx; 3 Jan 2026 00:00 +0000")
+    assert read(write("bob.eml", delivered.replace("\n", "\r\n"))) == [sent]
+    assert blind["recipients"] == ["cy@x.org"]
+    assert "text" not in blind
+
+
+def test_a_maildir_is_read_without_drafts_or_unfinished_deliveries(write, read, tally, tmp_path):
+    write("Maildir/cur/1767312000.a.host:2,S", mail("read"))
+    write("Maildir/cur/1767312001.b.host:2,DS", mail("draft"))
+    write("Maildir/new/1767312002.c.host", mail("unread"))
+    write("Maildir/tmp/1767312003.d.host", mail("half"))
+    write("Maildir/.Junk/cur/1767312004.e.host:2,", mail("pills"))
+    events = read(tmp_path / "Maildir")
+    assert {event["text"]: "bulk" in event for event in events} == {
+        "read": False,
+        "unread": False,
+        "pills": True,
+    }
+    assert any(remark.startswith("1 skipped, a draft") for remark in tally.remarks())
+
+
+def test_unusable_messages_are_counted_and_finding_nothing_is_an_error(write, read):
+    content = mbox(mail(From=""), mail(headers={"X-Mozilla-Status": "0009"}))
+    with pytest.raises(InputError, match=r"found no events.*no sender.*deleted in Thunderbird"):
+        read(write("Inbox", content))
+
+
+def test_a_huge_attachment_is_passed_over_in_bounded_memory(tmp_path):
+    body = "--b\n\nvalves\n--b\nContent-Type: video/mp4\n\n"
+    with (tmp_path / "all.mbox").open("wb") as file:
+        file.write(mbox(mail(body, {"Content-Type": "multipart/mixed; boundary=b"})).encode())
+        file.seek(300 << 20)
+        file.write(b"\n" + mbox(mail("next")).encode())
+    tracemalloc.start()
+    [chunk] = read_files([tmp_path / "all.mbox"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert [payload.rpartition(b":")[2] for payload in chunk.payloads] == [b'"valves"}', b'"next"}']
+    assert peak < 130 << 20

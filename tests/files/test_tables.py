@@ -1,0 +1,91 @@
+import pytest
+
+from tiecast.errors import InputError
+
+DAY = 1_767_312_000  # 2026-01-02
+CLEAN = "user,other,count,time\nann,josé,3,2026-01-02\nbob,ann,1200,2026-01-02 10:00\n"
+TIES = [
+    {"type": "tie", "time": DAY, "user": "ann", "other": "josé", "count": 3},
+    {"type": "tie", "time": DAY + 36_000, "user": "bob", "other": "ann", "count": 1200},
+]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CLEAN,
+        "\ufeff" + CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", "\r"),
+        CLEAN.replace(",", ";").replace(";3;", ";3,0;"),
+        CLEAN.replace(",", "\t"),
+        CLEAN.replace(",", ", ").replace("ann", '"ann"'),
+        CLEAN.replace("user,other,count,time", " Source ,TARGET,Weight,Date"),
+        CLEAN.replace("\n", ",\n\n,,,\n"),
+        "sep=,\nMeetings by user, 2026\n\n" + CLEAN,
+        CLEAN.replace("2026-01-02", "2026/1/2").replace("1200", "1.2E+03"),
+        CLEAN.replace("2026-01-02", "02.01.2026"),
+        CLEAN.replace("é", "e\u0301"),
+    ],
+)
+def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_events(write, read, content):
+    assert read(write("ties.CSV", content)) == TIES
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("cy,ann,1,01/02/2026", "the date '01/02/2026' is unclear"),
+        ("cy,ann,1,46024", "the date '46024' is unclear"),
+        ("cy,ann,1.000,2026-01-02", "the count '1.000'"),
+        ("cy,ann,1,200,2026-01-02", "more cells than the header"),
+        ("Total,,1203,", "`other` is empty"),
+        ('"cy"x,ann,1,2026-01-02', "a stray quote"),
+    ],
+)
+def test_a_doubtful_row_is_named_and_the_others_are_kept(write, read, caplog, row, cause):
+    events = []
+    with pytest.raises(InputError, match="left out 1 invalid record"):
+        read(write("ties.csv", CLEAN.replace("bob,", f"{row}\nbob,")), into=events)
+    assert events == TIES
+    assert f"ties.csv:3: {cause}" in caplog.text
+
+
+def test_undated_ties_are_the_same_events_whenever_the_file_was_saved(write, read):
+    assert read(write("ties.csv", "user,other\nann,bob\n")) == [
+        {"type": "tie", "time": 0, "user": "ann", "other": "bob", "count": 1}
+    ]
+
+
+def test_profiles_leave_empty_cells_unsaid(write, read):
+    content = 'Email;Role;Interests;Manager;Date\nann;Manager;"gas law; c++";;2026-01-02\n'
+    assert read(write("staff.csv", content)) == [
+        {
+            "type": "profile",
+            "time": DAY,
+            "user": "ann",
+            "role": "manager",
+            "interests": ["gas law", "c++"],
+        }
+    ]
+
+
+def test_bookmarks_honour_a_private_column(write, read):
+    content = "url,tags,private\nhttps://a.example,gas|law,FALSE\nhttps://b.example,golf,TRUE\n"
+    assert [(e["user"], e["public"], e.get("tags")) for e in read(write("links.csv", content))] == [
+        ("me", True, ["gas", "law"]),
+        ("me", False, None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("ties.csv", "ann,bob\n", "ties need the columns user and other"),
+        ("ties.csv", "user,other\n", "found no events"),
+        ("ties.csv", CLEAN.encode("cp1252"), "CSV UTF-8"),
+        ("ties.xlsx", b"PK\x03\x04", "save the sheet as CSV"),
+    ],
+)
+def test_an_unusable_table_names_the_cause(write, read, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        read(write(name, content))
