@@ -1,4 +1,4 @@
-"""The order of every answer about tags, shared by the stage and the client.
+"""The order and the bounds of every answer about tags, shared by the stage and the client.
 
 Equal counts are ordered by a hash of the name, which neither arrival order nor a restart changes.
 """
@@ -8,7 +8,8 @@ from collections.abc import Sequence
 import msgspec
 from xxhash import xxh3_64_intdigest
 
-HEAD = 10
+HEAD = 10  # how much of each answer is published
+SATURATION = 20_000  # how many topics one tag may be in: see closed_sets
 
 
 def topic_key(tags: Sequence[str]) -> bytes:

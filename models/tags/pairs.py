@@ -1,0 +1,61 @@
+"""How many posts carry each pair of tags."""
+
+import numpy as np
+from numba import njit
+
+from tiecast.models.tags.tables import Array, Numbering, distinct, grown, number_pair
+from tiecast.models.tags.tag_sets import Shift
+
+_PAIRS_AT_ONCE = 1 << 20
+
+
+@njit(cache=True, nogil=True)
+def _count(
+    slots: Array,
+    keys: Array,
+    size: Array,
+    counts: Array,
+    starts: Array,
+    tags: Array,
+    gains: Array,
+    touched: Array,
+) -> None:
+    at = 0
+    for row in range(len(gains)):
+        for i in range(starts[row], starts[row + 1]):
+            for j in range(starts[row], i):
+                pair = number_pair(slots, keys, size, np.int64(tags[j]), np.int64(tags[i]))  # type: ignore[arg-type]
+                counts[pair] += gains[row]
+                touched[at] = pair
+                at += 1
+
+
+class PairCounts:
+    """
+    >>> from tiecast.models.tags.tag_sets import TagSets
+    >>> sets = TagSets()
+    >>> posts = sets.number([("food", "recipes"), ("food", "recipes"), ("food",)])
+    >>> [part.tolist() for part in PairCounts().update(sets.move(posts, posts[:0]))]
+    [[0], [1], [2]]
+    """
+
+    def __init__(self) -> None:
+        self._pairs = Numbering()
+        self._counts: Array = np.zeros(0, np.int32)
+
+    def update(self, shift: Shift) -> tuple[Array, Array, Array]:
+        """Returns each touched pair, as its lower tag, its higher tag and its new count."""
+        lengths = shift.starts[1:] - shift.starts[:-1]
+        ends = (lengths * (lengths - 1) // 2).cumsum()
+        pairs, touched, first, done = self._pairs, [shift.tags[:0]], 0, 0
+        while first < len(ends):
+            last = max(first + 1, int(ends.searchsorted(done + _PAIRS_AT_ONCE)))
+            some = np.empty(ends[last - 1] - done, np.int32)
+            pairs.reserve(len(some))
+            self._counts = grown(self._counts, len(pairs.keys))
+            rows = shift.starts[first : last + 1], shift.tags, shift.gains[first:last]
+            _count(pairs.slots, pairs.keys, pairs.size, self._counts, *rows, some)
+            touched.append(some)
+            first, done = last, done + len(some)
+        numbers = distinct(*touched)
+        return *pairs.pairs(numbers), self._counts[numbers]

@@ -1,0 +1,118 @@
+"""The topics by number, and how many of some posts fall in each."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from tiecast.models.tags.closed_sets import Topic
+from tiecast.models.tags.ranking import topic_order
+from tiecast.models.tags.tables import NOTHING, Array, grown
+from tiecast.models.tags.tag_sets import TagSets, starts_of
+from tiecast.models.tags.trie import SetTrie, find_subsets, spell_backwards
+
+_ENTRIES = 1 << 16
+_ROWS = 4_096
+
+
+class Tally(NamedTuple):
+    """For a run of rows: entries starts[r]:starts[r + 1] are row r's topics and two counts."""
+
+    rows: slice
+    starts: Array
+    topics: Array
+    now: Array
+    before: Array
+
+
+@njit(cache=True, nogil=True)
+def _tally(
+    starts: Array,
+    now: Array,
+    before: Array,
+    set_keys: Array,
+    slots: Array,
+    keys: Array,
+    topic_at: Array,
+    scratch: Array,
+    out_starts: Array,
+    out: Array,
+) -> int:
+    """Tally rows until `out` might overflow; returns how many. scratch[0] stays NOTHING."""
+    entry_of, nodes, tags = scratch[0], scratch[1], scratch[2]
+    size = 0
+    for row in range(len(starts) - 1):
+        if size > _ENTRIES:
+            return row
+        for i in range(starts[row], starts[row + 1]):
+            same = now[i] == before[i]
+            for side in range(1 if same else 2):
+                first = spell_backwards(
+                    set_keys, np.int64(before[i] if side else now[i]), tags, len(tags)
+                )  # type: ignore[arg-type]
+                for k in range(find_subsets(slots, keys, tags, first, len(tags), nodes)):
+                    topic = topic_at[nodes[k]]
+                    if topic == NOTHING:
+                        continue
+                    if entry_of[topic] == NOTHING:
+                        entry_of[topic] = size
+                        out[0, size], out[1, size], out[2, size] = topic, 0, 0
+                        size += 1
+                    out[1 + side, entry_of[topic]] += 1
+                    out[2, entry_of[topic]] += same
+        for entry in range(out_starts[row], size):
+            entry_of[out[0, entry]] = NOTHING
+        out_starts[row + 1] = size
+    return len(starts) - 1
+
+
+class TopicTable:
+    """A topic's number is given to another once it has ended."""
+
+    def __init__(self, sets: TagSets) -> None:
+        self.numbers: dict[Topic, int] = {}
+        self.members: list[Topic] = []
+        self.tags: list[tuple[str, ...]] = []
+        self.order: Array = np.zeros(0, np.int64)
+        self._sets = sets
+        self._trie = SetTrie()
+        self._topic_at: Array = np.full(1, NOTHING, np.int32)
+        self._scratch: Array = np.zeros((3, 0), np.int32)
+        self._free: list[int] = []
+
+    def spell(self, topic: Topic) -> tuple[str, ...]:
+        return tuple(sorted(self._sets.names.spelled[tag] for tag in topic))
+
+    def replace(self, ended: Sequence[Topic], began: Sequence[Topic]) -> None:
+        self._free += map(self.numbers.pop, ended)
+        for topic in began:
+            if not self._free:
+                self._free.append(len(self.tags))
+                self.tags.append(())
+                self.members.append(())
+                self.order = grown(self.order, len(self.tags))
+            number = self.numbers[topic] = self._free.pop()
+            tags = self.spell(topic)
+            self.members[number], self.tags[number] = topic, tags
+            self.order[number] = topic_order(tags)
+        both = [*ended, *began]
+        nodes = self._trie.insert(starts_of(both), np.fromiter(chain(*both), np.int32))
+        self._topic_at = grown(self._topic_at, len(self._trie), NOTHING)
+        self._topic_at[nodes] = [self.numbers.get(topic, NOTHING) for topic in both]
+
+    def tally(self, starts: Array, now: Array, before: Array) -> Iterator[Tally]:
+        """Count the topics in each row of posts, given each post's tag set at two times."""
+        needed = max(len(self._trie), len(self._sets.names))
+        if needed > self._scratch.shape[1]:
+            self._scratch = np.full((3, 2 * needed), NOTHING, np.int32)
+        tables = self._sets.trie.keys, self._trie.slots, self._trie.keys, self._topic_at
+        first = 0
+        while first < len(starts) - 1:
+            some = starts[first : first + _ROWS + 1]
+            ends = np.zeros(len(some), np.int64)
+            out = np.empty((3, _ENTRIES + len(self.tags)), np.int32)
+            rows = _tally(some, now, before, *tables, self._scratch, ends, out)
+            yield Tally(slice(first, first + rows), ends[: rows + 1], *out[:, : ends[rows]])
+            first += rows

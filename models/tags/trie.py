@@ -1,0 +1,89 @@
+"""Sets of tag numbers as paths in a trie, so that a set is one integer and is stored once."""
+
+import numpy as np
+from numba import njit
+
+from tiecast.models.tags.tables import NOTHING, Array, Numbering, number_pair, slot_of
+
+EMPTY_SET = 0
+_LOW = 0xFFFFFFFF
+
+
+@njit(cache=True, nogil=True)
+def _insert(
+    slots: Array, keys: Array, size: Array, starts: Array, tags: Array, nodes: Array
+) -> None:
+    for row in range(len(nodes)):
+        node = np.int64(EMPTY_SET)
+        for i in range(starts[row], starts[row + 1]):
+            for j in range(i + 1, starts[row + 1]):
+                if tags[j] < tags[i]:
+                    tags[i], tags[j] = tags[j], tags[i]
+            node = np.int64(number_pair(slots, keys, size, node, np.int64(tags[i])))  # type: ignore[arg-type]
+        nodes[row] = node
+
+
+@njit(cache=True, nogil=True)
+def spell_backwards(keys: Array, node: int, tags: Array, end: int) -> int:
+    """Write a node's tags so that they stop at `end`; return where they start."""
+    while node > EMPTY_SET:
+        end -= 1
+        tags[end] = keys[node] & _LOW
+        node = keys[node] >> 32
+    return end
+
+
+@njit(cache=True, nogil=True)
+def _spell(keys: Array, nodes: Array, starts: Array) -> Array:
+    for row in range(len(nodes)):
+        node, end = nodes[row], starts[row]
+        while node > EMPTY_SET:
+            node, end = keys[node] >> 32, end + 1
+        starts[row + 1] = end
+    tags = np.empty(starts[len(nodes)], np.int32)
+    for row in range(len(nodes)):
+        spell_backwards(keys, np.int64(nodes[row]), tags, starts[row + 1])  # type: ignore[arg-type]
+    return tags
+
+
+@njit(cache=True, nogil=True)
+def find_subsets(slots: Array, keys: Array, tags: Array, start: int, end: int, found: Array) -> int:
+    """Fill `found` with the nodes that are subsets of tags[start:end]; return how many.
+
+    Only paths that exist are walked, never all the subsets of the tags.
+    """
+    found[0], size = EMPTY_SET, 1
+    for i in range(start, end):
+        for known in range(size):
+            child = slots[slot_of(slots, keys, np.int64(found[known]), np.int64(tags[i]))]  # type: ignore[arg-type]
+            if child != NOTHING:
+                found[size] = child
+                size += 1
+    return size
+
+
+class SetTrie(Numbering):
+    """A node is the pair (parent, greatest tag). Sets travel as row starts and tags end to end.
+
+    >>> trie = SetTrie()
+    >>> nodes = trie.insert(np.int64([0, 2, 4]), np.int32([7, 3, 3, 7]))
+    >>> nodes.tolist(), trie.spell(nodes[:1])[1].tolist()
+    ([2, 2], [3, 7])
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        root = np.full(1, np.iinfo(np.int32).max, np.int32)
+        self.numbers(root, root)
+
+    def insert(self, starts: Array, tags: Array) -> Array:
+        """The node of each set. Sorts each set's tags in place."""
+        self.reserve(len(tags))
+        nodes = np.empty(len(starts) - 1, np.int32)
+        _insert(self.slots, self.keys, self.size, starts, tags, nodes)
+        return nodes
+
+    def spell(self, nodes: Array) -> tuple[Array, Array]:
+        """Each node's tags, ascending. NOTHING has none."""
+        starts = np.zeros(len(nodes) + 1, np.int64)
+        return starts, _spell(self.keys, nodes, starts)

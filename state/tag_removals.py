@@ -1,0 +1,62 @@
+"""Taking tags, topics, users and URLs out of the published tag keys.
+
+A key that lists others is written before them and removed after them, so whatever a crash leaves
+behind can still be found from it.
+"""
+
+from collections.abc import Container, Iterator, Sequence
+
+import msgspec
+
+from tiecast.models.tags.ranking import topic_key
+from tiecast.state.changes import Changes
+from tiecast.state.people import slices
+from tiecast.state.store import Store
+from tiecast.state.tag_topics import TagKeys
+from tiecast.state.transaction import Command
+
+FIELDS_PER_COMMAND = 500
+
+# A Changes belongs in one transaction with the command that follows it.
+Writes = Iterator[Command | Changes]
+
+
+def topic_removal(keys: TagKeys, tags: Sequence[str]) -> Writes:
+    key = topic_key(tags)
+    for listing in (keys.topics, keys.trending, *(keys.topics_of_tag + tag for tag in tags)):
+        yield "ZREM", listing, key
+    yield "HDEL", keys.topic, key
+
+
+def tag_removal(keys: TagKeys, tags: Sequence[str]) -> Writes:
+    for some in slices(tags, FIELDS_PER_COMMAND):
+        yield "UNLINK", *(keys.related + tag for tag in some)
+        yield "ZREM", keys.counts, *some
+
+
+def leftover_removal(
+    store: Store,
+    tags: Container[str] = (),
+    topics: Container[str] = (),
+    users: Container[str] = (),
+    urls: Container[str] = (),
+) -> Writes:
+    """Remove whatever is published and not named here. Topics are named by their keys."""
+    keys = TagKeys(store.keys)
+    for some in slices(_others(store, "HSCAN", keys.user, users), FIELDS_PER_COMMAND):
+        yield Changes(tagged=list(some))
+        yield "HDEL", keys.user, *some
+    for some in slices(_others(store, "HSCAN", keys.url, urls), FIELDS_PER_COMMAND):
+        yield "HDEL", keys.url, *some
+    for topic in _others(store, "HSCAN", keys.topic, topics):
+        yield from topic_removal(keys, msgspec.json.decode(topic))
+    yield from tag_removal(keys, _others(store, "ZSCAN", keys.counts, tags))
+
+
+def _others(store: Store, scan: str, key: str, kept: Container[str]) -> list[str]:
+    others: set[str] = set()
+    cursor = b""
+    while cursor != b"0":
+        [(cursor, flat)] = store.read([(scan, key, cursor or 0, "COUNT", 1_000)])
+        others.update(name for name in map(bytes.decode, flat[::2]) if name not in kept)
+    return sorted(others)
