@@ -41,6 +41,8 @@ class Profile(msgspec.Struct, omit_defaults=True, gc=False):
     # The two sides of a blended profile, five topics of each.
     own: list[Interest] = []
     inferred: list[Interest] = []
+    # Beside a blended profile's `interests`: the part of each score that the person wrote.
+    own_parts: list[float] = []
 
 
 encode_profile = msgspec.json.Encoder().encode

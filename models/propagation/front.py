@@ -32,8 +32,6 @@ class Front(NamedTuple):
         if seed is not None:
             nodes[:count], values[:count] = seed.nodes, seed.values
             places[seed.nodes] = np.arange(count)
-        count = kernels.push(
-            *(rows.starts, rows.ends, rows.columns, rows.values),
-            *(self.nodes, self.values, places, nodes, values, count, strongest),
-        )
+        given, taken = (self.nodes, self.values), (places, nodes, values)
+        count = kernels.push(*rows.arrays, *given, *taken, count, strongest)
         return Front(nodes[:count], values[:count], self.crossed + crossed)

@@ -8,9 +8,8 @@ from tiecast.models.diversity import TOP, keep_strongest, strongest
 from tiecast.models.propagation.methods import Floats, sharpened
 from tiecast.models.propagation.rows import Indices, grown
 
-
 # A held vector that has used no more of the tolerance than this is kept, and so is its profile.
-_KEPT_SHARE = 0.7
+KEPT_SHARE = 0.7
 _VALUES_AT_ONCE = 1 << 16
 
 
@@ -73,7 +72,7 @@ class WholeVectors:
             peaks = new.max(axis=1, initial=0).astype(np.float64)
             shares = sharpened(new, self._sharpness).max(axis=1, initial=1e-9).astype(np.float64)
             distances = np.abs(new - old).sum(axis=1)
-            changed[some] = moved = distances > _KEPT_SHARE * tolerance
+            changed[some] = moved = distances > KEPT_SHARE * tolerance
             self.vectors[people[some][moved]] = new[moved]
             # By convexity, z ** q moves the most when all the change lands on its peak.
             left = tolerance - np.where(moved, 0, distances.astype(np.float64))

@@ -46,9 +46,10 @@ class Propagation:
     ) -> None:
         self.method = method
         self.flows = flows
-        observed = method.observe(vectors.astype(np.float64), evidence)
-        self.own, self.evidence = Rows(vectors.astype(np.float64)), evidence.astype(np.float64)
-        self.observed = Rows(observed)
+        vectors = vectors.astype(np.float64, copy=False).sorted_indices()
+        observed = method.observe(vectors, evidence)
+        self.own, self.evidence = Rows(vectors), evidence.astype(np.float64)
+        self.observed = self.own if observed is vectors else Rows(observed)
         self.masses: Floats = observed.sum(axis=1)
         self._sums: Floats = observed.sum(axis=0)
         self.popular = _shares(self._sums)
@@ -69,6 +70,7 @@ class Propagation:
 
     def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Front:
         """Replace own vectors. Returns each change of an observed row: its L1 size and its sum."""
+        vectors = vectors.sorted_indices()
         observed = self.method.observe(vectors, evidence)
         change = observed - self.observed.take(people)
         self.observed.put(people, observed)

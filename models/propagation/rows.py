@@ -32,6 +32,13 @@ class Rows:
            [0., 2.]])
     """
 
+    starts: Indices
+    ends: Indices
+    columns: NDArray[np.int32]
+    values: NDArray[Any]
+    size: int  # entries in all rows
+    _used: int
+
     def __init__(self, matrix: sparse.csr_array) -> None:
         """Takes over the matrix's values."""
         self.width: int = matrix.shape[1]
@@ -46,6 +53,10 @@ class Rows:
 
     def sizes(self, rows: Indices | slice = slice(None)) -> Indices:
         return self.ends[rows] - self.starts[rows]
+
+    @property
+    def arrays(self) -> tuple[Indices, Indices, NDArray[np.int32], NDArray[Any]]:
+        return self.starts, self.ends, self.columns, self.values
 
     def take(self, rows: Indices) -> sparse.csr_array:
         slots, bounds = self.slots(rows)
@@ -84,9 +95,8 @@ class Rows:
             self._lay_out(self.matrix())
 
     def _lay_out(self, matrix: sparse.csr_array) -> None:
-        self.starts: Indices = matrix.indptr[:-1].astype(np.int64)
-        self.ends: Indices = matrix.indptr[1:].astype(np.int64)
-        self.columns: NDArray[np.int32] = matrix.indices.astype(np.int32)
-        self.values: NDArray[Any] = matrix.data
-        self.size: int = matrix.nnz
-        self._used = self.size
+        self.starts = matrix.indptr[:-1].astype(np.int64)
+        self.ends = matrix.indptr[1:].astype(np.int64)
+        self.columns = matrix.indices.astype(np.int32)
+        self.values = matrix.data
+        self.size = self._used = matrix.nnz

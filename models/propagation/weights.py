@@ -30,7 +30,7 @@ class ChannelWeights(msgspec.Struct, frozen=True, kw_only=True):
 class Weights(msgspec.Struct, frozen=True, kw_only=True):
     """Evidence is counted in words for topics, and in terms for declared terms."""
 
-    topics: ChannelWeights = ChannelWeights()
+    topics: ChannelWeights = ChannelWeights(mutual=2.0, saturation=16.0, half_evidence=150.0)
     terms: ChannelWeights = ChannelWeights(half_evidence=0.0)
 
     def __post_init__(self) -> None:
