@@ -17,6 +17,7 @@ WHOLE = ""  # the field of the record itself; no person has this name
 
 
 class Content(msgspec.Struct, array_like=True, order=True, frozen=True, gc=False):
+    has_body: bool  # an event that gives only the title does not displace the text
     time: float
     digest: int
     title: str
@@ -29,6 +30,14 @@ class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
     name: str = ""
     opened: float | None = None  # when it was last shared or opened in public
     content: Content | None = None
+    # When someone who does not count last hid it. Forgetting them must not put it back on show.
+    withdrawn: float | None = None
+
+    @property
+    def is_listed(self) -> bool:
+        """Whether apps may be shown the file."""
+        withdrawn = self.withdrawn is not None and self.withdrawn >= self.time
+        return not (self.hidden or withdrawn)
 
     @property
     def bag(self) -> bytes | None:
@@ -46,9 +55,19 @@ class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return FileRecord(
             *max((self.time, self.hidden), (other.time, other.hidden)),
             self.name or other.name,
-            max((one for one in (self.opened, other.opened) if one is not None), default=None),
+            _later(self.opened, other.opened),
             max(filter(None, (self.content, other.content)), default=None),
+            _later(self.withdrawn, other.withdrawn),
         )
+
+
+def withdrawal(time: float | None) -> FileRecord:
+    """A record that says only when the file was withdrawn."""
+    return FileRecord(float("-inf"), hidden=True, withdrawn=time)
+
+
+def _later(*times: float | None) -> float | None:
+    return max((time for time in times if time is not None), default=None)
 
 
 _encode = msgspec.msgpack.Encoder().encode
@@ -86,14 +105,14 @@ def read_file_ids(reader: Reader, users: Sequence[str]) -> list[list[str]]:
 def read_file_records(reader: Reader, names: Sequence[str]) -> list[FileRecord | None]:
     """The record of each named file, or None unless it is public."""
     records = read_parts(reader, [(file_id(name), WHOLE) for name in names])
-    return [None if record is None or record.hidden else record for record in records]
+    return [record if record and record.is_listed else None for record in records]
 
 
 def scan_files(store: Store) -> Iterator[FileRecord]:
     """Every public file, in an order that repeats."""
     for files in slices(read_members(store, store.keys.private("public-files")), 500):
         records = read_parts(store, [(file, WHOLE) for file in files])
-        yield from (record for record in records if record and not record.hidden)
+        yield from (record for record in records if record and record.is_listed)
 
 
 def write_parts(
@@ -107,7 +126,7 @@ def write_parts(
         else:
             transaction.write("HSET", keys.private("file", file), user, _encode(part))
         if user == WHOLE:
-            listed = part is not None and not part.hidden
+            listed = part is not None and part.is_listed
             transaction.write("SADD" if listed else "SREM", keys.private("public-files"), file)
         else:
             transaction.write("SADD" if part else "SREM", keys.private("files", user), file)

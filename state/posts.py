@@ -29,9 +29,13 @@ class Post(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
         return self.time, not self.url, self.digest
 
     @property
+    def heading(self) -> str:
+        return "\n".join((*self.tags, self.title))
+
+    @property
     def content(self) -> str | bytes:
         """The post's document: packed term counts, or plain text."""
-        return "\n".join((*self.tags, self.title)) if self.bag is None else self.bag
+        return self.heading if self.bag is None else self.bag
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -9,6 +9,8 @@ import struct
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 
+import numpy as np
+
 from tiecast.state.store import Reader
 from tiecast.state.transaction import Argument, Transaction
 
@@ -16,13 +18,13 @@ SAMPLE_SIZE = 128
 _HEADER = struct.Struct("<id")  # the day, and the draw, which keeps equal bags apart
 
 
-def may_be_sampled(draw: float, documents: int, half_life: float | None) -> bool:
-    """Whether a draw in (0, 1) can be among the lowest. Wrong less than once in 10**17.
+def may_be_sampled(draws: np.ndarray, documents: np.ndarray) -> np.ndarray:
+    """Without a half-life, which draws can be among the lowest. Wrong under once in 10**17.
 
-    >>> may_be_sampled(0.9, documents=200, half_life=None), may_be_sampled(0.9, 5_000, None)
-    (True, False)
+    >>> may_be_sampled(np.array([0.9, 0.9]), documents=np.array([200, 5_000])).tolist()
+    [True, False]
     """
-    return half_life is not None or draw * documents < 2 * SAMPLE_SIZE
+    return np.asarray(draws * documents < 2 * SAMPLE_SIZE)
 
 
 def add_samples(transaction: Transaction, mails: Iterable[tuple[str, int, float, bytes]]) -> None:

@@ -17,10 +17,11 @@ from tiecast.state.tallies import read_counts
 def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
     """A JSON-ready summary. `overlap` adds how the sources' people meet, which takes longer."""
     keys = store.keys
-    (version, topics, pinned), stale, *sizes = store.read(
+    (version, topics, pinned), stale, lags, *sizes = store.read(
         [
             ("HMGET", keys.private("model"), "version", "topics", "pinned"),
             ("SCARD", keys.private("stale")),
+            ("HVALS", keys.private("lag")),
             *(("SCARD", group_key(keys, group)) for group in GROUPS),
         ]
     )
@@ -52,6 +53,7 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
             for one in [progress.get(name)]
         },
         "offsets": read_offsets(store),
+        "lag": sum(map(int, lags)) if lags else None,
         "last_rejections": [str(one) for one in read_rejections(store, last=5)],
         "settings": settings,
     }

@@ -60,9 +60,14 @@ class Store:
             store.clear()
         store.atomically(lambda transaction: store._found(transaction, shape))
         store.refresh()
-        for name in wanted:
-            store._refuse_conflict(name, getattr(shape, name))
+        store.require_shape(wanted)
         return store
+
+    def require_shape(self, wanted: Mapping[str, Any]) -> None:
+        """Refuse settings that conflict with the store's."""
+        shape = as_shape(wanted)
+        for name in wanted:
+            self._refuse_conflict(name, getattr(shape, name))
 
     def refresh(self) -> None:
         """Read the shape again. Raises StoreError if the store is gone or of an unknown format."""
@@ -157,6 +162,8 @@ class Store:
             return
         way_out = "use another --namespace, or start again with `tiecast replay --fresh`"
         if name == "secret_check":
+            if stored and not wanted:
+                raise SettingsError("the store was made with a secret; set TIECAST_SECRET")
             made = "another secret" if stored else "no secret"
             raise SettingsError(f"the store was made with {made}; {way_out}")
         option = name.replace("_", "-")

@@ -39,6 +39,11 @@ class BaseEvent(msgspec.Struct, tag_field="type", omit_defaults=True, gc=False):
     ]
     id: Name | int | None = None
 
+    @property
+    def seconds(self) -> float:
+        """The time of a decoded event."""
+        return self.time  # type: ignore[return-value]
+
 
 class Message(BaseEvent, kw_only=True):
     sender: Name

@@ -36,11 +36,7 @@ def secret_check(secret: str | None) -> str | None:
 
 def require_secret(store: Store, secret: str | None) -> None:
     """Refuse a secret other than the store's, which would quietly match nobody."""
-    if store.shape.secret_check != secret_check(secret):
-        made = "another secret" if secret else "a secret; set TIECAST_SECRET"
-        raise SettingsError(
-            f"the store was made with {made if store.shape.secret_check else 'no secret'}"
-        )
+    store.require_shape({"secret_check": secret_check(secret)})
 
 
 def stored_name(store: Store, name: str, secret: str | None = None) -> str:
@@ -82,7 +78,7 @@ class Identities(dict[str, str | None]):
             [
                 ("HGET", keys.meta, "salt"),
                 ("HGETALL", keys.public("aliases")),
-                ("SMEMBERS", keys.private("blocked")),
+                ("HKEYS", keys.private("blocked")),
                 ("SMEMBERS", keys.private("ties-only")),
             ]
         )

@@ -8,7 +8,8 @@ import msgspec
 from redis.client import PubSub
 
 from tiecast.errors import DeposedError
-from tiecast.state.changes import Changes, decode_changes, logged_bytes
+from tiecast.state.changes import Changes, logged_bytes
+from tiecast.state.log import read_changes
 from tiecast.state.model_keys import read_model
 from tiecast.state.progress import Progress, presence_channel, read_progress
 from tiecast.state.store import Store
@@ -17,9 +18,10 @@ from tiecast.state.transaction import Transaction, new_token
 
 if TYPE_CHECKING:
     from tiecast.models.model import Model
+    from tiecast.models.text.lexicon import Lexicon
 
-_RECORDS_PER_READ = 64
 _SECONDS_BETWEEN_REPORTS = 1.0
+_BYTES_KEPT_FOR_READERS = 4 << 20  # clients follow the log too, but record no position
 
 
 class Follower(ABC):
@@ -41,6 +43,7 @@ class Follower(ABC):
         self._presence: PubSub | None = None
         self._built = self._pending = False
         self._model: Model | None = None
+        self._lexicon: Lexicon | None = None
         self._today: int | None = None
         self._since: float | None = None
         self._facts: dict[str, Any] = {}
@@ -156,23 +159,11 @@ class Follower(ABC):
         self._record_progress()
 
     def _follow(self, end: bytes) -> None:
-        records = []
-        while self._position != end:
-            [entries] = self.store.read(
-                [
-                    (
-                        *("XRANGE", self.store.keys.changes, b"(" + self._position, end),
-                        *("COUNT", _RECORDS_PER_READ),
-                    )
-                ]
-            )
-            # Each record names the one before it, so a trimmed or replaced log shows.
-            if not entries or entries[0][1][1] != self._position:
-                self._built = False
-                return
-            records += [decode_changes(fields[3]) for _, fields in entries]
-            self._position = entries[-1][0]
-        changes = Changes.merged(records)
+        changes = read_changes(self.store, self._position, end)
+        if changes is None:
+            self._built = False
+            return
+        self._position = end
         self._since = self._since or changes.time
         yesterday, self._today = self._today, None
         if (
@@ -187,9 +178,11 @@ class Follower(ABC):
     def _reexpress(self) -> bool:
         if not self.store.redis.exists(self.store.keys.private("stale")):
             return False
+        from tiecast.models.text.lexicon import Lexicon
         from tiecast.streams.reexpress import reexpress_some
 
-        reexpress_some(self.transaction(), self.model)
+        self._lexicon = self._lexicon or Lexicon()
+        reexpress_some(self.transaction(), self.model, self._lexicon)
         return True
 
     def _record_progress(self) -> None:
@@ -203,7 +196,7 @@ class Follower(ABC):
         transaction.write("HSET", key, self.name, msgspec.json.encode(progress))
         everyone = read_progress(self.store)[1] | {self.name: progress}
         slowest = min(logged_bytes(one.position) for one in everyone.values())
-        transaction.write("XTRIM", self.store.keys.changes, "MINID", str(slowest + 1))
+        transaction.write("XTRIM", self.store.keys.changes, "MINID", str(max(0, slowest - _BYTES_KEPT_FOR_READERS)))
         transaction.commit()
         self._reported, self._reported_at = progress, time.monotonic()
 

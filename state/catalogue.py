@@ -1,0 +1,130 @@
+"""The sorted sets that find people and items by interest, and the ledger that keeps them exact.
+
+The ledger records where each person and item is listed, so one can be moved or withdrawn without
+searching, and an unchanged one costs no write.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+import msgspec
+from xxhash import xxh3_64_hexdigest, xxh32_hexdigest
+
+from tiecast.state.profiles import Profile
+from tiecast.state.store import Store
+from tiecast.state.transaction import Argument, Transaction
+
+Ledger = Literal["people", "items"]
+# A sorted set's key without the namespace, a member, and its score.
+Entry = tuple[str, str, int]
+Listing = list[Entry]
+
+# Scores are whole millionths, which Redis parses and prints far faster than fractions.
+MILLION = 1_000_000
+NAMES = "names"
+ALIKE = "alike"
+SIGNATURE_LENGTH = 6
+
+
+class Item(msgspec.Struct, frozen=True):
+    """A bookmarked page or a public file, as a member of a topic's sorted set."""
+
+    kind: Literal["page", "file"]
+    address: str
+    title: str
+
+
+def subjects_of(profile: Profile) -> list[dict[str, float]]:
+    """The scores of a person's topics, terms and tags, as far as there are any, strongest first."""
+    if profile.basis == "popular":
+        return []
+    tags: dict[str, float] = defaultdict(float)
+    for tag_topic in profile.tag_topics:
+        for tag in tag_topic.tags:
+            tags[tag_subject(tag)] += tag_topic.score
+    kinds = (
+        {topic_subject(profile.model, one.topic): one.score for one in profile.interests},
+        {term_subject(one.term): one.score for one in profile.terms},
+        dict(sorted(tags.items(), key=lambda pair: -pair[1])),
+    )
+    return [kind for kind in kinds if kind]
+
+
+def topic_subject(model: str, topic: int) -> str:
+    return f"topic:{model}:{topic}"
+
+
+def term_subject(term: str) -> str:
+    return f"term:{term}"
+
+
+def tag_subject(tag: str) -> str:
+    return f"tag:{tag}"
+
+
+def who_key(subject: str) -> str:
+    return f"who:{subject}"
+
+
+def items_key(subject: str) -> str:
+    return f"items:{subject}"
+
+
+def seen_key(person: str) -> str:
+    return f"seen:{person}"
+
+
+def item_id(kind: str, address: str) -> str:
+    return xxh3_64_hexdigest(f"{kind}:{address}".encode())
+
+
+def signature(subjects: Sequence[str]) -> str:
+    """A prefix that sorts people with the same strongest interests next to each other.
+
+    >>> signature(["term:gas", "term:law"]).startswith(signature(["term:gas"]))
+    True
+    """
+    return "".join([xxh32_hexdigest(one.encode())[:4] for one in subjects[:SIGNATURE_LENGTH]])
+
+
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(Listing).decode
+
+
+def read_listed(store: Store, ledger: Ledger) -> list[str]:
+    """Everything that a ledger holds, sorted."""
+    entries = store.redis.hscan_iter(store.keys.private("catalogue", ledger), count=2_000)
+    return sorted({name.decode() for name, _ in entries})
+
+
+def relist(transaction: Transaction, ledger: Ledger, listings: Mapping[str, Listing]) -> None:
+    """Replace what is listed under each name. An empty listing withdraws it."""
+    ledger_key = transaction.keys.private("catalogue", ledger)
+    (stored,) = transaction.store.read([("HMGET", ledger_key, *listings)])
+    added: dict[str, list[Argument]] = defaultdict(list)
+    removed: dict[str, list[str]] = defaultdict(list)
+    recorded: list[Argument] = []
+    for (name, listing), before in zip(listings.items(), stored, strict=True):
+        packed = _encode(listing) if listing else False
+        if packed == before:
+            continue
+        fresh = listing
+        if before:
+            old = set(_decode(before))
+            fresh = [entry for entry in listing if entry not in old]
+            kept = {entry[:2] for entry in listing}
+            for key, member, _ in old:
+                if (key, member) not in kept:
+                    removed[key].append(member)
+        for key, member, score in fresh:
+            added[key] += str(score), member
+        if packed:
+            recorded += name, packed
+        else:
+            transaction.write("HDEL", ledger_key, name)
+    prefix = transaction.keys.public("")
+    transaction.writes += [("ZREM", prefix + key, *members) for key, members in removed.items()]
+    transaction.writes += [("ZADD", prefix + key, *flat) for key, flat in added.items()]
+    if recorded:
+        transaction.write("HSET", ledger_key, *recorded)

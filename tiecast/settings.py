@@ -1,0 +1,164 @@
+"""Settings: from options, else `TIECAST_*` variables, else `tiecast.toml`."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from tiecast.errors import SettingsError, StoreError
+from tiecast.state.keys import DEFAULT_NAMESPACE
+from tiecast.state.shape import Method, Shape
+
+if TYPE_CHECKING:
+    from tiecast.state.store import Store
+    from tiecast.streams.identity import Identities
+
+SETTINGS_FILE = Path("tiecast.toml")
+EMBEDDED_FOLDER = Path(".tiecast")
+LISTS = ("member_domains", "excluded", "ties_only")
+Aliases = dict[str, str | list[str]]
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """None leaves a shaping setting to the store: what it remembers, or else the default."""
+
+    redis: str | None = None
+    namespace: str = DEFAULT_NAMESPACE
+    model: str | None = None
+
+    method: Method | None = None
+    topics: int | None = None
+    tolerance: float | None = None
+    min_support: int | None = None
+    max_recipients: int | None = None
+    min_writers: int | None = None
+    half_life: float | None = None
+    tag_window: int | None = None
+    stem_tags: bool | None = None
+
+    secret: str | None = None
+    aliases: Aliases | str | None = None  # the table, or a TOML file that holds it
+    member_domains: list[str] | None = None
+    excluded: list[str] = []
+    ties_only: list[str] = []
+    keep_automatic: bool | None = None
+
+    kafka: str | None = None
+    topic_prefix: str = "tiecast"
+    kafka_security_protocol: str | None = None
+    kafka_sasl_mechanism: str | None = None
+    kafka_username: str | None = None
+    kafka_password: str | None = None
+    kafka_ca_file: str | None = None
+    kafka_cert_file: str | None = None
+    kafka_key_file: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.secret == "":
+            raise SettingsError("the secret is empty; give one, or leave the setting out")
+
+    def __repr__(self) -> str:
+        return f"Settings(namespace={self.namespace!r}, ...)"  # several fields are secrets
+
+    @classmethod
+    def load(cls, options: Mapping[str, Any] | None = None) -> "Settings":
+        variables = {
+            name: value
+            for name in cls.__struct_fields__
+            for value in [os.environ.get(f"TIECAST_{name.upper()}")]
+            if value or (value == "" and name == "secret")
+        }
+        given = {name: value for name, value in (options or {}).items() if value is not None}
+        fields: dict[str, Any] = {}
+        for place, values in (
+            (f"{SETTINGS_FILE}", _read_toml(SETTINGS_FILE) if SETTINGS_FILE.exists() else {}),
+            ("the TIECAST_* variables", variables),
+            ("the options", given),
+        ):
+            for key, value in values.items():
+                name = key.replace("-", "_")
+                listed = name in LISTS and isinstance(value, str)
+                fields[name] = [one for one in value.split(",") if one.strip()] if listed else value
+            settings = _converted(fields, cls, place)
+        return settings
+
+    def shaping(self) -> dict[str, Any]:
+        """The fields of the store's Shape that are set."""
+        from tiecast.streams.identity import secret_check
+
+        fields = {name: getattr(self, name, None) for name in Shape.__struct_fields__}
+        if self.member_domains is not None:
+            domains = {one.strip().lower().lstrip("@.") for one in self.member_domains}
+            fields["member_domains"] = sorted(domains)
+        set_fields = {name: value for name, value in fields.items() if value is not None}
+        return set_fields | {"secret_check": secret_check(self.secret)}
+
+    def redis_url(self, *, write: bool = False) -> str:
+        """The Redis that was named, or else this folder's embedded one, started if need be."""
+        if self.redis:
+            return self.redis
+        if not write and not EMBEDDED_FOLDER.is_dir():
+            raise StoreError(
+                "this folder has no store; make one with `tiecast replay`, or pass --redis URL"
+            )
+        from tiecast.state.embedded import embedded_redis
+
+        return embedded_redis(EMBEDDED_FOLDER)
+
+    def open_store(self, *, write: bool = False, fresh: bool = False) -> "Store":
+        """To write: make the store if need be, and give it the identity rules and pinned model."""
+        from tiecast.state.store import Store, as_shape
+
+        if not write:
+            return Store.open(self.redis_url(), self.namespace)
+        from tiecast.streams.identity_rules import add_rules
+
+        # All that can be wrong with the settings shows before `fresh` deletes anything.
+        as_shape(self.shaping())
+        aliases = self._alias_table()
+        if self.model:
+            from tiecast.streams.pinning import load_pinned, pin
+
+            model = load_pinned(self.model, self.topics)
+        url = self.redis_url(write=True)
+        store = Store.create(url, self.namespace, fresh=fresh, **self.shaping())
+        if aliases or self.excluded or self.ties_only:
+            rules = self.identities(store), aliases, self.excluded, self.ties_only
+            store.atomically(lambda transaction: add_rules(transaction, *rules))
+        if self.model:
+            store.atomically(lambda transaction: pin(transaction, model))
+        return store
+
+    def identities(self, store: "Store") -> "Identities":
+        from tiecast.streams.identity import Identities
+
+        return Identities(store, self.secret)
+
+    def _alias_table(self) -> Aliases:
+        if isinstance(self.aliases, str):
+            table = _read_toml(Path(self.aliases))
+            inner = table.get("aliases")
+            aliases: Aliases = _converted(inner if isinstance(inner, dict) else table, Aliases, self.aliases)
+            return aliases
+        return self.aliases or {}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise SettingsError(f"{path} is not UTF-8; save it in that encoding") from None
+    except tomllib.TOMLDecodeError as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}") from None
+    except OSError as error:
+        raise SettingsError(f"cannot read {path}: {error.strerror}") from None
+
+
+def _converted(values: Mapping[str, Any], kind: Any, place: str) -> Any:
+    try:
+        return msgspec.convert(values, kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"in {place}: {error}".replace("$.", "")) from None
