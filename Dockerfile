@@ -1,0 +1,14 @@
+FROM python:3.12-slim AS build
+WORKDIR /source
+COPY . .
+RUN python -m venv /opt/tiecast && /opt/tiecast/bin/pip install --no-cache-dir .
+
+FROM python:3.12-slim
+COPY --from=build /opt/tiecast /opt/tiecast
+RUN useradd --create-home tiecast && install -d -o tiecast /var/cache/tiecast
+USER tiecast
+WORKDIR /home/tiecast
+# Compiled kernels are kept here, because the installation is read-only to this user.
+ENV PATH=/opt/tiecast/bin:$PATH NUMBA_CACHE_DIR=/var/cache/tiecast
+ENTRYPOINT ["tiecast"]
+CMD ["worker"]

@@ -1,0 +1,183 @@
+"""Publishing events to Kafka."""
+
+import threading
+import zlib
+from collections.abc import Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import kafka
+import xxhash
+from kafka.errors import KafkaError
+
+from tiecast.errors import BrokerError, InvalidEventError
+from tiecast.streams.events import (
+    BaseEvent,
+    Bookmark,
+    Event,
+    File,
+    Message,
+    decode,
+    encode,
+)
+from tiecast.streams.kafka.admin import Admin
+from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
+from tiecast.streams.kafka.redactor import Redactor
+
+if TYPE_CHECKING:
+    from tiecast.settings import Settings
+
+Sendable = Mapping[str, Any] | BaseEvent | bytes
+
+_MOST_UNSENT_BYTES = 32 << 20
+# The embedded broker garbles its answer to the version handshake of later protocols.
+PROTOCOL_VERSION = (2, 3)
+
+
+class Failure(NamedTuple):
+    event: Sendable  # as it was given, ready to be sent again
+    cause: str
+
+
+class DeliveryError(BrokerError):
+    """Kafka did not acknowledge some events. Sending them again is safe: repeats are ignored."""
+
+    def __init__(self, failures: list[Failure]) -> None:
+        super().__init__(f"{len(failures):,} events did not reach Kafka ({failures[0].cause})")
+        self.failures = failures
+
+
+class _Parcel(NamedTuple):
+    event: Sendable
+    payload: bytes
+    topic: str
+    partition: int
+
+
+class Producer:
+    """Validates events and sends each to its topic. Any number of threads may share one.
+
+    With `terms`, text is reduced to word counts here. With `secret`, people are replaced by keyed
+    hashes here, and `member_domains` must then be the store's. An event that Kafka has not
+    acknowledged after `timeout` seconds has failed.
+
+    >>> from tiecast.streams.kafka.embedded import embedded_kafka
+    >>> with embedded_kafka() as address, Producer(address) as producer:
+    ...     producer.send({"type": "tie", "time": "2026-03-01", "user": "ann", "other": "bob"})
+    """
+
+    def __init__(
+        self,
+        broker: str | Broker,
+        *,
+        terms: bool = False,
+        secret: str | None = None,
+        member_domains: Collection[str] = (),
+        timeout: float = 60,
+    ) -> None:
+        self._broker = broker = Broker(broker) if isinstance(broker, str) else broker
+        self._redactor = None
+        if terms or secret:
+            self._redactor = Redactor(terms=terms, secret=secret, member_domains=member_domains)
+        self._lock = threading.Lock()
+        self._failures: list[Failure] = []
+        self._unsent_bytes = 0
+        options = broker.python_options()
+        Admin(broker).create_event_topics()
+        milliseconds = int(timeout * 1_000)
+        try:
+            self._kafka = kafka.KafkaProducer(
+                **options,
+                api_version=PROTOCOL_VERSION,
+                # Ingest ignores repeats and order, so a retry needs no sequence numbers.
+                enable_idempotence=False,
+                acks="all",
+                linger_ms=2,
+                batch_size=256 << 10,
+                max_request_size=MAX_MESSAGE_BYTES,
+                delivery_timeout_ms=milliseconds,
+                request_timeout_ms=milliseconds // 2,
+                max_block_ms=milliseconds,
+                reconnect_backoff_max_ms=2_000,
+                metrics_enabled=False,
+            )
+            self._partitions = {
+                topic: len(self._kafka.partitions_for(topic)) for topic in broker.event_topics
+            }
+        except KafkaError as error:
+            raise BrokerError(f"cannot reach Kafka at {broker.address}: {error}") from None
+
+    @classmethod
+    def from_settings(cls, settings: "Settings") -> Self:
+        return cls(Broker.from_settings(settings))
+
+    def send(self, event: Sendable) -> None:
+        """Queue an event, or raise InvalidEventError. Blocks only while 32 MB are unsent."""
+        self._post(self._wrap(event), self._failures)
+
+    def flush(self) -> None:
+        """Wait for Kafka. Raises DeliveryError with every event that failed since the last call."""
+        self._kafka.flush()
+        with self._lock:
+            failures = self._failures[:]
+            del self._failures[: len(failures)]
+        if failures:
+            raise DeliveryError(failures)
+
+    def deliver(self, events: Iterable[Sendable]) -> None:
+        """Send these, unless one is invalid, and wait. Raises DeliveryError for these alone."""
+        failures: list[Failure] = []
+        for parcel in [self._wrap(event) for event in events]:
+            self._post(parcel, failures)
+        self._kafka.flush()
+        if failures:
+            raise DeliveryError(failures)
+
+    def close(self) -> None:
+        """Flush, which may raise, and disconnect."""
+        try:
+            self.flush()
+        finally:
+            self._kafka.close(timeout=5)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _wrap(self, given: Sendable) -> _Parcel:
+        try:
+            payload = given if isinstance(given, bytes) else encode(given)
+        except (TypeError, ValueError) as error:
+            raise InvalidEventError(f"the event cannot be written as JSON: {error}") from None
+        event = decode(payload)
+        if self._redactor:
+            payload = encode(self._redactor.redact(event))
+        name, subject = _route(event)
+        topic = self._broker.topic(name)
+        return _Parcel(given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic])
+
+    def _post(self, parcel: _Parcel, failures: list[Failure]) -> None:
+        def fail(error: Exception) -> None:
+            failures.append(Failure(parcel.event, str(error)))
+
+        # A key of the content's own lets a compacted topic drop repeats and nothing else.
+        key = xxhash.xxh3_128_hexdigest(parcel.payload).encode()
+        try:
+            sent = self._kafka.send(parcel.topic, parcel.payload, key, partition=parcel.partition)
+            sent.add_errback(fail)
+        except KafkaError as error:
+            fail(error)
+        self._unsent_bytes += len(parcel.payload) + 1_000  # with the cost of tracking it
+        if self._unsent_bytes > _MOST_UNSENT_BYTES:
+            self._unsent_bytes = 0
+            self._kafka.flush()
+
+
+def _route(event: Event) -> tuple[str, str]:
+    """The topic, and what picks the partition, so that workers seldom touch the same sums."""
+    if isinstance(event, Message):
+        return "email", event.sender
+    if isinstance(event, File):
+        return "file", event.file
+    return "bookmark" if isinstance(event, Bookmark) else "people", event.user
