@@ -1,0 +1,241 @@
+"""The client for apps. Lookups load no numerical library; the queries that need one import it."""
+
+import os
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Self
+
+from tiecast.errors import InputError
+from tiecast.models.names import normalise_person
+from tiecast.queries import lookups, outline, recommend, similar, who
+from tiecast.queries.errors import NotAllowedError, NotFoundError
+from tiecast.queries.ranked import page
+from tiecast.queries.results import (
+    EgoNetwork,
+    Explanation,
+    Lookup,
+    Match,
+    RankedText,
+    Recommendation,
+    Tie,
+    Topic,
+)
+from tiecast.queries.subscription import Subscription
+from tiecast.settings import Settings
+from tiecast.state.catalogue import NAMES, topic_subject
+from tiecast.state.keys import DEFAULT_NAMESPACE
+from tiecast.state.model_keys import read_model
+from tiecast.state.profiles import profile_key
+from tiecast.state.store import Store
+from tiecast.streams.identity import keyed_name, require_secret, stored_name
+
+if TYPE_CHECKING:
+    from tiecast.queries.neighbourhood import Neighbourhood
+    from tiecast.queries.texts import Interpreter
+    from tiecast.tag_client import TagClient
+
+MAX_TEXTS = 10_000
+MAX_CHARACTERS = 10_000_000
+MAX_DRAWN_TIES = 50
+
+
+class Client:
+    """Reads one store. Threads may share a client, and it connects at the first question.
+
+    With no `url`, it finds the Redis, namespace and secret that the commands would use. `person`
+    and `people` give None for a stranger; the other queries raise NotFoundError.
+    """
+
+    def __init__(
+        self, url: str | None = None, namespace: str | None = None, secret: str | None = None
+    ) -> None:
+        if url is None:
+            settings = Settings.load({"namespace": namespace, "secret": secret})
+            url, namespace, secret = settings.redis_url(), settings.namespace, settings.secret
+        self.url, self.namespace, self._secret = url, namespace or DEFAULT_NAMESPACE, secret
+        self._store = Store(url, self.namespace)
+        self._interpreter: Interpreter | None = None
+
+    @cached_property
+    def store(self) -> Store:
+        self._store.refresh()
+        if self._store.shape.secret_check:
+            self._secret = self._secret or os.environ.get("TIECAST_SECRET")
+        require_secret(self._store, self._secret)
+        return self._store
+
+    @cached_property
+    def tags(self) -> "TagClient":
+        from tiecast.tag_client import TagClient
+
+        return TagClient(self.store, self.stored_name)
+
+    def key_name(self, name: str) -> str:
+        """A name as it stands in keys, unless it is an alias: normalised, and hashed if need be."""
+        return keyed_name(normalise_person(name), self._secret)
+
+    def stored_name(self, name: str) -> str:
+        """The name under which someone appears in results."""
+        return stored_name(self.store, name, self._secret)
+
+    def person(self, name: str, *, min_quality: float | None = None) -> Lookup | None:
+        """Someone's profile. Below `min_quality` it is the popular one, with `fallback` set."""
+        store = self.store
+        document = store.redis.get(profile_key(store.keys, self.key_name(name)))
+        document = document or store.redis.get(profile_key(store.keys, self.stored_name(name)))
+        profile = lookups.decode_lookup(document) if document else None
+        return self._popular(fallback=True) if lookups.is_doubtful(profile, min_quality) else profile
+
+    def people(
+        self, names: Iterable[str], *, min_quality: float | None = None
+    ) -> list[Lookup | None]:
+        """As `person`, for many at once and in their order."""
+        redis, keys = self.store.redis, self.store.keys
+        if not (keyed := list(map(self.key_name, names))):
+            return []
+        stored = lookups.profile_keys(keys, keyed, redis.hmget(keys.public("aliases"), keyed))
+        return lookups.gated(redis.mget(stored), min_quality)
+
+    def popular(self) -> Lookup:
+        """The profile to use for a stranger."""
+        return self._popular(fallback=False)
+
+    def names(self, prefix: str = "", *, limit: int = 10, offset: int = 0) -> list[str]:
+        """The stored names that start with a prefix, in order."""
+        page(limit, offset)
+        start = b"[" + prefix.strip().lower().encode()
+        key = self.store.keys.public(NAMES)
+        found = self.store.redis.zrangebylex(key, start, start + b"\xff", offset, limit)
+        return [name.decode() for name in found]
+
+    def topic(self, topic: int, model: str | None = None) -> Topic:
+        """A topic of the current model, or of the one that a profile names."""
+        model = model or self.popular().model
+        for found in lookups.read_topics(self.store, model, range(topic, topic + 1)):
+            return found
+        raise NotFoundError(f"not found: topic {topic}")
+
+    def topics(self, *, limit: int = 100, offset: int = 0) -> list[Topic]:
+        numbers = range(page(limit, offset).stop)[offset:]
+        return lookups.read_topics(self.store, self.popular().model, numbers)
+
+    def ties(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Tie]:
+        """Someone's contacts, strongest first. Raises NotAllowedError under the app ACL."""
+        from tiecast.queries.ties import find_ties
+
+        return find_ties(self.store, self._known(person)[0], page(limit, offset))
+
+    def network(self, person: str, *, limit: int = 20) -> EgoNetwork:
+        """Someone's strongest ties, and the ties among those contacts."""
+        from tiecast.queries.ties import find_links
+
+        ties = self.ties(person, limit=min(limit, MAX_DRAWN_TIES))
+        return EgoNetwork(ties, find_links(self.store, [tie.person for tie in ties]))
+
+    def why(
+        self, person: str, about: int | str | None = None, *, limit: int = 10, offset: int = 0
+    ) -> Explanation:
+        """Where an interest comes from: a topic, a term, words, or by default the strongest."""
+        wanted = page(limit, offset)
+        name, profile = self._known(person)
+        subject = outline.choose_subject(profile, about, self._topics_of)
+        if isinstance(subject, int):
+            found = outline.outline_topic(name, profile, self.topic(subject, profile.model))
+        else:
+            found = outline.outline_term(name, profile, subject)
+        from tiecast.queries.why import trace
+
+        try:
+            with self._neighbourhood.mirror(profile.model) as mirror:
+                return trace(mirror, found, wanted)
+        except NotAllowedError:
+            return found
+
+    def who(
+        self, about: int | str, *, near: str | None = None, limit: int = 10, offset: int = 0
+    ) -> list[Match]:
+        """Who is interested in a topic or in some words; with `near`, nearest to them first."""
+        wanted = page(limit, offset)
+        if isinstance(about, int):
+            subjects = {topic_subject(self.topic(about).model, about): 1.0}
+        else:
+            _refuse_excess([about])
+            reader = self._reader()
+            subjects = who.named_subjects(about) | {
+                topic_subject(reader.model.version, topic): share
+                for topic, share in reader.topics_of(about).items()
+            }
+        if near is None:
+            return who.find_interested(self.store, subjects, wanted.stop)[wanted]
+        with self._neighbourhood.reach(self._known(near)[0]) as reach:
+            return who.find_nearest(self.store, subjects, reach, wanted)
+
+    def similar(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Match]:
+        """People with like interests; the score is a cosine."""
+        return similar.find_similar(self.store, *self._known(person))[page(limit, offset)]
+
+    def recommend(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Recommendation]:
+        """Public files and bookmarked pages that someone has not opened or bookmarked."""
+        name, profile = self._known(person)
+        interests = {one.topic: one.score for one in profile.interests}
+        seen = recommend.read_seen(self.store, name)
+        return recommend.find_items(self.store, profile.model, interests, seen, page(limit, offset))
+
+    def items(self, topic: int, *, limit: int = 10, offset: int = 0) -> list[Recommendation]:
+        """The public files and bookmarked pages of a topic."""
+        model = self.topic(topic).model
+        return recommend.find_items(self.store, model, {topic: 1.0}, (), page(limit, offset))
+
+    def rank(self, person: str, texts: Sequence[str]) -> list[RankedText]:
+        """The caller's own candidates, best for this person first. The texts are not stored."""
+        _refuse_excess(texts)
+        return self._reader().rank(self._known(person)[1], texts)
+
+    def changes(self, people: Iterable[str] | None = None) -> Subscription:
+        """Hear, from now on, whose profiles are republished or withdrawn."""
+        wanted = None if people is None else set(map(self.stored_name, people))
+        return Subscription(self.store, wanted)
+
+    def close(self) -> None:
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @cached_property
+    def _neighbourhood(self) -> "Neighbourhood":
+        from tiecast.queries.neighbourhood import Neighbourhood
+
+        return Neighbourhood(self.store)
+
+    def _reader(self) -> "Interpreter":
+        from tiecast.queries.texts import Interpreter
+
+        reader = self._interpreter
+        model = read_model(self.store, reader.model if reader else None)
+        if reader is None or reader.model is not model:
+            reader = self._interpreter = Interpreter(model)
+        return reader
+
+    def _topics_of(self, words: str) -> dict[int, float]:
+        _refuse_excess([words])
+        return self._reader().topics_of(words)
+
+    def _popular(self, *, fallback: bool) -> Lookup:
+        return lookups.as_popular(self.store.redis.get(self.store.keys.public("popular")), fallback)
+
+    def _known(self, name: str) -> tuple[str, Lookup]:
+        stored = self.stored_name(name)
+        if profile := self.person(stored):
+            return stored, profile
+        raise NotFoundError(f"not found: {name}")
+
+
+def _refuse_excess(texts: Sequence[str]) -> None:
+    if isinstance(texts, str):
+        raise InputError("give a list of texts, not one string")
+    if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_CHARACTERS:
+        raise InputError(f"give at most {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters")

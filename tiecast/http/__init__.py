@@ -1,0 +1,1 @@
+"""The queries over HTTP, event intake, and the explorer page."""

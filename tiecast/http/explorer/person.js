@@ -1,0 +1,121 @@
+// One person: own against inferred interests, where one came from, and their ties.
+
+import { get, pause, watch } from "./api.js";
+import { egoNetwork } from "./graph.js";
+import {
+  badge, bar, card, chips, columns, heading, html, itemRow, matchRow, note, paged,
+  percent, personLink, ranking, route, shortName,
+} from "./parts.js";
+
+const BASES = {
+  own: "From what they wrote",
+  inferred: "From their neighbours alone",
+  blended: "From what they wrote, and from their neighbours",
+  popular: "Nothing is known yet, so these are everyone's interests",
+};
+
+function interestTable(profile, chosen, choose) {
+  const scores = (list) => new Map((list ?? []).map(({ topic, score }) => [topic, score]));
+  const sides = { own: scores(profile.own), inferred: scores(profile.inferred) };
+  const largest = Math.max(...sides.own.values(), ...sides.inferred.values());
+  const row = ({ topic, label, score }) =>
+    html(
+      "button",
+      { class: "interest", "aria-pressed": topic === chosen.topic, onclick: () => choose({ topic }) },
+      html("span", { class: "label" }, label),
+      html("span", {}, Object.entries(sides).map(([kind, side]) => bar((side.get(topic) ?? 0) / largest || 0, kind))),
+      html("span", { class: "value" }, percent(score)),
+    );
+  const term = ({ term, score }) =>
+    html("button", { "aria-pressed": term === chosen.term, title: percent(score), onclick: () => choose({ term }) }, term);
+  const tagTopic = ({ tags }) => html("a", { href: route("tag", { tag: tags }) }, tags.join(" + "));
+  return [
+    profile.interests.map(row),
+    profile.terms.length > 0 && [html("h3", {}, "Terms"), chips(profile.terms.map(term))],
+    profile.tag_topics?.length > 0 && [html("h3", {}, "Tag topics"), chips(profile.tag_topics.map(tagTopic))],
+  ];
+}
+
+function explanation(why) {
+  const through = (path) => path.slice(1, -1).map((one) => [" → ", personLink(one, shortName(one))]);
+  const source = ({ person, share, path }) => ({
+    label: [personLink(person), html("small", {}, through(path))],
+    value: share,
+    kind: "inferred",
+  });
+  const rest = [
+    { label: "Their own", value: why.own, kind: "own" },
+    ...why.sources.map(source),
+    { label: why.sources.length ? "Other neighbours" : "Neighbours", value: why.others, kind: "faint" },
+    { label: "Popularity", value: why.popular, kind: "faint" },
+  ];
+  const title = why.topic == null ? why.label : html("a", { href: route("topic", { topic: why.topic }) }, why.label);
+  return [
+    html("p", { class: "subject" }, title),
+    ranking(rest.filter((row) => row.value >= 0.0005), "Nobody within three ties has this interest."),
+    !why.named && note("This server may not read ties, so it cannot name the neighbours."),
+  ];
+}
+
+function sharesByContact(why) {
+  const shares = new Map();
+  for (const { path, share } of why?.sources ?? []) {
+    shares.set(path.at(-2), (shares.get(path.at(-2)) ?? 0) + share);
+  }
+  return shares;
+}
+
+export async function person(parameters, signal) {
+  const person = parameters.get("person");
+  const top = html("div");
+  const interests = html("div");
+  const reasons = html("div", {}, note("Loading…"));
+  const drawing = html("div");
+  let chosen;
+  let turn = 0;
+
+  async function explain(profile) {
+    const mine = ++turn;
+    const choose = (choice) => {
+      chosen = choice;
+      explain(profile);
+    };
+    interests.replaceChildren(html("div", {}, interestTable(profile, chosen, choose)));
+    const network = await get("network", { person, limit: 20 }).catch((error) => error);
+    const draw = (why) =>
+      drawing.replaceChildren(network.ties ? egoNetwork(network, sharesByContact(why)) : note(network.message));
+    if (!drawing.firstChild) draw();
+    const why = await get("why", { person, limit: 6, ...chosen }).catch((error) => error);
+    if (mine !== turn) return;
+    reasons.replaceChildren(html("div", {}, why.sources ? explanation(why) : note(why.message)));
+    draw(why);
+  }
+
+  async function refresh() {
+    const profile = await get("lookup", { person });
+    chosen ??= profile.interests.length ? { topic: profile.interests[0].topic } : { term: profile.terms[0]?.term };
+    const quality = profile.quality == null ? "not predicted yet" : profile.quality.toFixed(2);
+    top.replaceChildren(
+      heading(
+        person,
+        badge(profile.basis),
+        note(BASES[profile.basis]),
+        html("span", { class: "quality" }, "Predicted quality", bar(profile.quality ?? 0, "inferred"), html("b", {}, quality)),
+      ),
+    );
+    explain(profile);
+  }
+
+  await refresh();
+  watch({ person }, signal, () => refresh().then(() => pause(1000)));
+  const legend = html("span", { class: "legend" }, badge("own"), badge("inferred"));
+  return [
+    top,
+    columns(card(["Interests", legend], interests), card("Strongest ties", drawing)),
+    columns(
+      card("Why", reasons),
+      card("Similar people", paged("similar", { person, limit: 8 }, (all) => ranking(all.map(matchRow), "Nobody yet."))),
+      card("Recommended", paged("recommend", { person, limit: 8 }, (all) => ranking(all.map(itemRow), "No unseen pages or public files."))),
+    ),
+  ];
+}

@@ -1,0 +1,52 @@
+// The model's topics, one topic, and the answer to a search.
+
+import { get } from "./api.js";
+import {
+  card, chips, columns, heading, html, itemRow, matchRow, note, paged, personLink, ranking, route,
+} from "./parts.js";
+
+const whoCard = (parameters) =>
+  card(
+    "Who is interested",
+    paged("who", { ...parameters, limit: 20 }, (all) => ranking(all.map(matchRow), "Nobody.")),
+  );
+
+export async function topics() {
+  const tile = ({ topic, label, keywords }) =>
+    html(
+      "a",
+      { class: "card tile", href: route("topic", { topic }) },
+      html("b", {}, label),
+      note(keywords.slice(0, 12).map(({ word }) => word).join(" · ")),
+    );
+  const draw = (all) =>
+    all.length ? html("div", { class: "tiles" }, all.map(tile)) : note("No model has been trained yet.");
+  return [heading("Topics"), paged("topics", { limit: 60 }, draw)];
+}
+
+export async function topic(parameters) {
+  const topic = parameters.get("topic");
+  const { label, keywords } = await get("topic", { topic });
+  const words = keywords.map(({ word, probability }) => ({ label: word, value: probability }));
+  const draw = (all) => ranking(all.map(itemRow), "No pages or public files.");
+  return [
+    heading(label, note(`Topic ${topic}`)),
+    columns(
+      card("Keywords", ranking(words)),
+      whoCard({ topic }),
+      card("Pages and files", paged("items", { topic, limit: 20 }, draw)),
+    ),
+  ];
+}
+
+export async function search(parameters) {
+  const text = parameters.get("text");
+  const draw = (all) => (all.length ? chips(all.map((one) => personLink(one))) : note("Nobody."));
+  return [
+    heading(text),
+    columns(
+      whoCard({ words: text }),
+      card("Names that start so", paged("names", { prefix: text, limit: 40 }, draw)),
+    ),
+  ];
+}

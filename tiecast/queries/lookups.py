@@ -1,0 +1,59 @@
+"""What the blocking and the async client share: the published documents, and their meaning."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from tiecast.errors import InputError, StoreError
+from tiecast.queries.results import Lookup, Topic
+from tiecast.state.keys import Keys
+from tiecast.state.profiles import profile_key
+from tiecast.state.store import Store
+
+Reply = bytes | str | None
+
+decode_lookup = msgspec.json.Decoder(Lookup).decode
+decode_topic = msgspec.json.Decoder(Topic).decode
+
+
+def is_doubtful(profile: Lookup | None, min_quality: float | None) -> bool:
+    """Whether to serve the popular profile instead. No prediction counts as too low a one.
+
+    >>> inferred = Lookup([], "inferred", None, [], [], "model")
+    >>> is_doubtful(inferred, None), is_doubtful(inferred, 0.3)
+    (False, True)
+    """
+    if min_quality is None:
+        return False
+    if not 0 <= min_quality <= 1:
+        raise InputError("the least quality must be between 0 and 1")
+    return profile is not None and profile.basis != "own" and (profile.quality or 0) < min_quality
+
+
+def as_popular(document: Reply, fallback: bool) -> Lookup:
+    if document is None:
+        raise StoreError("no profile has been published yet; `tiecast status` shows the progress")
+    profile = decode_lookup(document)
+    profile.fallback = fallback
+    return profile
+
+
+def profile_keys(keys: Keys, names: Sequence[str], aliased: Sequence[Reply]) -> list[str]:
+    """The key of each name's profile, given what the alias table said; then the popular one's."""
+    people = [one.decode() if isinstance(one, bytes) else n for n, one in zip(names, aliased, strict=True)]
+    return [*(profile_key(keys, person) for person in people), keys.public("popular")]
+
+
+def gated(documents: Sequence[Reply], min_quality: float | None) -> list[Lookup | None]:
+    """The profiles that were read at `profile_keys`."""
+    profiles = [decode_lookup(one) if one else None for one in documents[:-1]]
+    return [
+        as_popular(documents[-1], fallback=True) if is_doubtful(one, min_quality) else one
+        for one in profiles
+    ]
+
+
+def read_topics(store: Store, model: str, numbers: range) -> list[Topic]:
+    """Those of the topics that the model has."""
+    keys = [store.keys.public("topic", model, str(number)) for number in numbers]
+    return [decode_topic(document) for document in store.redis.mget(keys) if document]

@@ -1,0 +1,107 @@
+"""The network in the caller's memory, for the queries that follow paths.
+
+Three ties reach much of an organisation, which is too much to fetch for each question. So the
+first question loads what the propagate stage loads, and later ones read only what has changed.
+"""
+
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from tiecast.errors import StoreError
+from tiecast.models.propagation.flows import Flows
+from tiecast.models.propagation.methods import Paper
+from tiecast.queries.errors import NotFoundError, needing
+from tiecast.queries.routes import Routes
+from tiecast.state.changes import read_log
+from tiecast.state.model_keys import read_model
+from tiecast.state.store import Store
+from tiecast.state.tallies import read_today
+from tiecast.streams.mirror import Mirror
+
+_REBUILDING = "profiles are being rebuilt; try again when `tiecast status` has settled"
+
+
+class Neighbourhood:
+    """Threads may share one; their questions take turns."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._lock = threading.Lock()
+        self._mirror: Mirror | None = None
+        self._paper: Flows | None = None
+        self._epoch: tuple[bytes, int] | None = None
+        self._position, self._model = b"", ""
+
+    @contextmanager
+    def mirror(self, model: str | None = None) -> Iterator[Mirror]:
+        """As of now, in the topics of `model`. It holds still until the block ends."""
+        with self._lock:
+            mirror = self._catch_up()
+            if model not in (None, self._model):
+                raise StoreError(_REBUILDING)
+            yield mirror
+
+    @contextmanager
+    def reach(self, person: str) -> Iterator["Reach"]:
+        with self.mirror() as mirror:
+            self._paper = self._paper or Flows(Paper(), mirror.counts.matrix())
+            yield Reach(mirror, self._paper, person)
+
+    def _catch_up(self) -> Mirror:
+        store = self._store
+        with needing("ties"):
+            generation, end = store.redis.hmget(store.keys.meta, ["generation", "log"])
+        if not isinstance(generation, bytes) or store.redis.exists(store.keys.private("stale")):
+            raise StoreError(_REBUILDING)
+        assert isinstance(end, bytes)
+        epoch = generation, read_today(store) if store.shape.half_life else 0
+        # Taken out while it changes, so that a fault midway leaves nothing half updated.
+        mirror, self._mirror = self._mirror if epoch == self._epoch else None, None
+        if mirror and end != self._position:
+            changes = read_log(store, self._position, end)
+            if changes is None:
+                mirror = None
+            else:
+                tied = mirror.absorb(changes).tied
+                if self._paper:
+                    self._paper.grow(len(mirror.counts))
+                if self._paper and len(tied):
+                    self._paper.replace(tied, mirror.counts.take(tied))
+        if mirror is None:
+            store.refresh()
+            model = read_model(store)
+            self._paper, self._model = None, model.version
+            mirror = Mirror(store, model, read_today(store))
+        self._mirror, self._epoch, self._position = mirror, epoch, end
+        return mirror
+
+
+class Reach:
+    """Social distance from one person: the least sum of 1 / strength over at most three ties."""
+
+    def __init__(self, mirror: Mirror, flows: Flows, person: str) -> None:
+        self.person = person
+        self._people = mirror.people
+        if person not in self._people.index:
+            raise NotFoundError(f"not found: {person}")
+        self._routes = Routes(self._people.index[person], flows.outward, flows.inward)
+
+    def nearest(self, count: int) -> list[str]:
+        strengths = self._routes.strengths
+        reached = np.flatnonzero(strengths)
+        if len(reached) > count:
+            reached = reached[np.argpartition(-strengths[reached], count)[:count]]
+        return [self._people.names[one] for one in reached.tolist()]
+
+    def distances(self, people: Sequence[str]) -> list[float]:
+        """Infinite beyond three ties."""
+        numbers = np.array([self._people.index.get(one, -1) for one in people], np.int64)
+        with np.errstate(divide="ignore"):
+            distances = -np.log(self._routes.strengths[numbers] * (numbers >= 0))
+        return list(distances.round(4).tolist())
+
+    def path(self, person: str) -> list[str]:
+        return [self._people.names[one] for one in self._routes.path(self._people.index[person])]

@@ -1,0 +1,98 @@
+"""What the queries return. `msgspec.json.encode` gives the JSON of the commands and of HTTP."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tiecast.state.profiles import Profile
+
+
+class Lookup(Profile, gc=False):
+    """A published profile, or with `fallback` the popular one in place of a doubtful one."""
+
+    fallback: bool = False
+
+
+class Topic(Struct, frozen=True):
+    """A topic's twenty likeliest words, and their probabilities."""
+
+    topic: int
+    model: str
+    label: str
+    keywords: list[str]
+    weights: list[float]
+
+
+class Tie(Struct, frozen=True):
+    """A contact. `strength` is the paper's equation 5, from the asker's side."""
+
+    person: str
+    strength: float
+    count: float
+    sent: float
+    received: float
+
+
+class Link(Struct, frozen=True):
+    """A tie between two of someone's contacts."""
+
+    person: str
+    other: str
+    count: float
+
+
+class EgoNetwork(Struct, frozen=True):
+    ties: list[Tie]
+    links: list[Link]
+
+
+class Source(Struct, frozen=True):
+    """A neighbour's share of an interest. `path` is the chief route, from them to the person."""
+
+    person: str
+    share: float
+    path: list[str]
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    """Where an interest comes from. `own`, `popular`, `others` and the sources sum to 1, or to 0.
+
+    `named` is false for a caller who may not read ties; `others` then covers every neighbour.
+    """
+
+    person: str
+    topic: int | None = None
+    term: str | None = None
+    label: str
+    own: float
+    popular: float
+    sources: list[Source] = []
+    others: float
+    named: bool = False
+
+
+class Match(Struct, frozen=True, omit_defaults=True):
+    """Someone found. With `near`, those within three ties have a distance and a path to them."""
+
+    person: str
+    score: float
+    distance: float | None = None
+    path: list[str] | None = None
+
+
+class Recommendation(Struct, frozen=True):
+    """A bookmarked page or a public file, and the topic that counts most for it."""
+
+    kind: Literal["page", "file"]
+    address: str
+    title: str
+    score: float
+    topic: int
+
+
+class RankedText(Struct, frozen=True):
+    """One of the caller's texts; `index` is its place in the list that was given."""
+
+    index: int
+    text: str
+    score: float

@@ -1,0 +1,64 @@
+"""People with interests like someone's.
+
+The catalogue sorts everyone by the order of their strongest interests. Candidates are those next
+to the person in that order, and next to where the person would be with their first few interests
+swapped. The candidates' cosines are exact, but a closer person may be missed.
+"""
+
+import math
+from itertools import permutations
+
+from tiecast.queries.results import Match
+from tiecast.state.catalogue import ALIKE, signature, subjects_of
+from tiecast.state.profiles import Profile, read_profiles
+from tiecast.state.store import Store
+
+_EVERYONE_UP_TO = 300
+_BESIDE_THE_PERSON = 40
+_BESIDE_A_VARIANT = 8
+
+
+def find_similar(store: Store, person: str, profile: Profile) -> list[Match]:
+    """By the cosine of the published topics, or of the terms for someone with no topics."""
+    if not (kinds := subjects_of(profile)):
+        return []
+    mine = kinds[0]
+    others = sorted(_candidates(store, list(mine)) - {person})
+    matches = []
+    for other, theirs in zip(others, read_profiles(store, others), strict=True):
+        likeness = sum(cosine(mine, kind) for kind in subjects_of(theirs)) if theirs else 0
+        if likeness:
+            matches.append(Match(other, round(likeness, 6)))
+    return sorted(matches, key=lambda match: -match.score)
+
+
+def cosine(a: dict[str, float], b: dict[str, float]) -> float:
+    """
+    >>> cosine({"gas": 3, "law": 4}, {"gas": 1})
+    0.6
+    """
+    product = sum(a[subject] * b[subject] for subject in a.keys() & b.keys())
+    return product and product / math.hypot(*a.values()) / math.hypot(*b.values())
+
+
+def _candidates(store: Store, subjects: list[str]) -> set[str]:
+    key = store.keys.public(ALIKE)
+    pipeline = store.redis.pipeline(transaction=False)
+    if store.redis.zcard(key) <= _EVERYONE_UP_TO:
+        pipeline.zrange(key, 0, -1)
+    else:
+        for order in _variants(subjects):
+            start = "[" + signature(order)
+            count = _BESIDE_THE_PERSON if order == subjects else _BESIDE_A_VARIANT
+            pipeline.zrangebylex(key, start, "+", 0, count)
+            pipeline.zrevrangebylex(key, start, "-", 0, count)
+    return {member.partition(b":")[2].decode() for some in pipeline.execute() for member in some}
+
+
+def _variants(subjects: list[str]) -> list[list[str]]:
+    """Every order of the first three; and with the second, third or fourth put off by two."""
+    orders = [[*first, *subjects[3:]] for first in permutations(subjects[:3])]
+    for at in range(1, min(4, len(subjects) - 1)):
+        rest = subjects[at + 1 :]
+        orders.append([*subjects[:at], *rest[:2], subjects[at], *rest[2:]])
+    return orders

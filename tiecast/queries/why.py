@@ -1,0 +1,76 @@
+"""Where an interest comes from, by the same operator that inferred it.
+
+A neighbour k gives influence(k, i) * observed[k, topic] to person i. Sharpening and normalising
+scale a topic as a whole, so the neighbours' shares of it are those of this sum.
+"""
+
+import numpy as np
+from msgspec.structs import replace
+
+from tiecast.models.propagation.blend import blend
+from tiecast.models.propagation.methods import Floats
+from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Indices, Rows
+from tiecast.queries.results import Explanation, Source
+from tiecast.queries.routes import Routes
+from tiecast.streams.mirror import Mirror
+
+
+def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
+    """Work out the shares of an outline's topic or term, and name the largest sources."""
+    names = mirror.people.names
+    if outline.term is None:
+        channel, column = mirror.topics, outline.topic
+    else:
+        channel, column = mirror.terms, mirror.term_names.index.get(outline.term)
+    nothing = replace(outline, own=0.0, popular=0.0, others=0.0, named=True)
+    if column is None or outline.person not in mirror.people.index:
+        return nothing
+    person = np.array([mirror.people.index[outline.person]])
+    if outline.term is not None and channel.own.sizes(person)[0]:
+        # Declared terms are published as they are, with nothing inferred among them.
+        return replace(nothing, own=float(column in channel.own.take(person).indices))
+
+    inferred = channel.infer(person)
+    own, borrowed = _sides(channel, person, inferred.vectors(channel.popular), column)
+    if not own + borrowed:
+        return replace(nothing, popular=outline.popular)
+    givers, influence, _ = channel.influence(person)
+    gifts = influence[:, 0] * _column(channel.observed, givers, column)
+    prior = inferred.priors[0] * channel.popular[column]
+    scale = borrowed and borrowed / (own + borrowed) / (gifts.sum() + prior)
+
+    given = np.flatnonzero(gifts * scale)
+    largest = given[np.lexsort((givers[given], -gifts[given]))][wanted]
+    routes = Routes(int(person[0]), channel.flows.inward, channel.flows.outward)
+    sources = [
+        Source(names[giver], _rounded(gift * scale), [names[k] for k in routes.path(giver)[::-1]])
+        for giver, gift in zip(givers[largest].tolist(), gifts[largest], strict=True)
+    ]
+    return replace(
+        nothing,
+        own=_rounded(own / (own + borrowed)),
+        popular=_rounded(prior * scale),
+        sources=sources,
+        others=_rounded((gifts.sum() - gifts[largest].sum()) * scale),
+    )
+
+
+def _sides(
+    channel: Propagation, person: Indices, inferred: Floats, column: int
+) -> tuple[float, float]:
+    """The own and the inferred part of a score. The blend is linear, so zeros leave one part."""
+    own, words = channel.own.take(person), channel.evidence[person]
+    whole, borrowed = (blend(rows, words, inferred)[0, column] for rows in (own, own * 0))
+    return whole - borrowed, borrowed
+
+
+def _column(rows: Rows, people: Indices, column: int) -> Floats:
+    slots = rows.find(people, np.full(len(people), column))
+    values = np.zeros(len(people))
+    values[slots >= 0] = rows.values[slots[slots >= 0]]
+    return values
+
+
+def _rounded(share: float) -> float:
+    return round(max(float(share), 0.0), 6)
