@@ -12,7 +12,7 @@ from tiecast.models.text.markup import without_markup
 from tiecast.models.text.own_words import own_subject, own_text
 from tiecast.models.text.scanner import ADJACENT, CAPITALISED, scan
 from tiecast.models.text.scripts import spaced
-from tiecast.models.text.spellings import NAME, NAME_IF_CAPITALISED, STOP, Spellings
+from tiecast.models.text.spellings import FILLER, NAME, NAME_IF_CAPITALISED, STOP, Spellings
 
 MAX_SPELLINGS = 1 << 20
 
@@ -115,7 +115,7 @@ def _tally(
                     after_name = kind == NAME or (
                         kind == NAME_IF_CAPITALISED and flag & CAPITALISED != 0
                     )
-                    if after_name or is_surname:
+                    if after_name or is_surname or kind == FILLER:
                         continue
                 if kind == STOP or repeats[piece] <= 0:
                     continue

@@ -25,7 +25,8 @@ _SIGN_OFF = (
     r"|Cordialement|Saludos|Mit freundlichen Grüßen|Viele Grüße)"
 )
 _CAPITALISED = r"[A-Z][\w.'-]{0,20}+"
-_PHONE = r"(?:\d{3}[-.) ]{1,2}\d{3}[-. ]\d{4}|\+\d[\d ().-]{8})"
+_PHONE = r"\d{3}[-.)/ ]{1,2}\d{3}[-. ]\d{4}|\+\d[\d ().-]{8}"
+_POST = r"(?:Manager|Director|President|Officer|Engineer|Analyst|Counsel|Head of|Corp|Inc|Ltd)\b"
 _ENDINGS = (
     # What mail programs put above forwarded or quoted history.
     r"[-_=*]{2,80}+ ?(?i:original|forwarded|inline attachment|ursprüngliche|weitergeleitete"
@@ -39,15 +40,16 @@ _ENDINGS = (
     r"Sent (?:from my|via|with) |Get Outlook for |Do You Yahoo|Get your FREE download",
     rf"{_SIGN_OFF}[,.!]{{0,3}}[ \t]{{0,9}}\n\s{{0,20}}+"
     rf"(?:-?{_CAPITALISED},? {{0,3}}){{1,4}}+(?:\n|\Z)",
-    rf"(?<=\n)(?:{_CAPITALISED},? {{0,3}}){{2,4}}+\n(?:\n?[^a-z\n].{{0,60}}+\n){{0,7}}?"
-    rf"\n?.{{0,20}}?{_PHONE}",
+    rf"{_CAPITALISED}(?:,? {_CAPITALISED}){{1,3}}+ {{0,3}}+\n"
+    rf"(?:(?:[A-Z\d].{{0,60}}+|\S{{1,60}}+ ?)\n){{0,7}}?"
+    rf"(?:.{{0,20}}?(?:{_PHONE})|(?:{_CAPITALISED},? ){{0,4}}{_POST}(?!.{{0,9}} [a-z]{{4}}))",
     # Legal notices.
     r"(?:CONFIDENTIAL(?:ITY)?|Confidentiality) (?i:notice|note|statement)|DISCLAIMER|Disclaimer:",
     r"\*{0,80}+(?:This|The information (?:contained )?in this|The contents of this) "
     r"(?i:e-?mail|message|communication|electronic|transmission)[^.]{0,200}?"
     r"(?i:confidential|privileged|intended (?:only|solely|recipient))",
 )
-_END = re.compile(rf"\n[ \t]{{0,40}}+(?:{'|'.join(_ENDINGS)})")
+_END = re.compile(rf"\n[ \t]{{0,40}}+(?=[^a-z\n])(?:{'|'.join(_ENDINGS)})")
 _QUOTED_LINE = re.compile(rf"\n[ \t]{{0,40}}+(?:>.*|{_ATTRIBUTION})")
 
 # Lotus Notes puts the quoted writer and the time above "To:", with no rule over them.
@@ -80,7 +82,9 @@ def own_text(text: str) -> str:
     text = "\n" + text
     if end := _END.search(text):
         text = text[: end.start()]
-        if "To:" in end[0] and (stamp := _STAMP.search(text, len(text) - _STAMP_REACH)):
+        if end[0].lstrip().startswith(("To:", "Sent by:")) and (
+            stamp := _STAMP.search(text, len(text) - _STAMP_REACH)
+        ):
             text = _before_stamp(text[: stamp.start()])
     if ">" in text:
         text = _QUOTED_LINE.sub("", text)

@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 from tiecast.models.text.given_names import GIVEN_NAMES, GIVEN_NAMES_IF_CAPITALISED
 from tiecast.models.text.scanner import MAX_WORD_BYTES, Tokens
 from tiecast.models.text.scripts import is_long_enough
-from tiecast.models.text.stop_words import STOP_WORDS
+from tiecast.models.text.stop_words import MESSAGE_FILLERS, STOP_WORDS
 
-WORD, STOP, NAME, NAME_IF_CAPITALISED = range(4)
+WORD, STOP, FILLER, NAME, NAME_IF_CAPITALISED = range(5)
 _KINDS = (
     dict.fromkeys(STOP_WORDS, STOP)
+    | dict.fromkeys(MESSAGE_FILLERS, FILLER)
     | dict.fromkeys(GIVEN_NAMES, NAME)
     | dict.fromkeys(GIVEN_NAMES_IF_CAPITALISED - STOP_WORDS, NAME_IF_CAPITALISED)
 )

@@ -75,3 +75,15 @@ aan bij dat deze een het ik maar naar niet ook te uit voor wij zijn
 """
 
 STOP_WORDS = frozenset((_GRAMMAR + _SMALL_TALK + _DATES + _MAIL_AND_WEB + _OTHER_LANGUAGES).split())
+
+# Subjects in a bookmark or a file, but in a message they are about the message itself.
+_FILLERS = """
+address addressee answer check click comment comments confidential contact contain
+contained contains copies copy delete details discuss discussed discussing discussion email
+emailed emails fax free go idea info information intended issue issues item items link mail
+mailing matter message messages name newsletter note number people person phone privileged
+prohibited question questions recipient recipients reply request requested respond response
+right sender set start started subject subscribe subscribed subscriber subscribers tel
+telephone time times unsubscribe update updated visit voicemail work worked working works
+"""
+MESSAGE_FILLERS = frozenset(_FILLERS.split())

@@ -24,34 +24,45 @@ class GibbsSampler:
 
     def __init__(self, counts: sparse.csr_array, topics: int, seed: int) -> None:
         self._random = np.random.default_rng(seed)
-        self._size = topics
         by_term = counts.tocsc()
         self._documents = np.repeat(by_term.indices, by_term.data).astype(np.uint32)
         self._term_bounds = np.concatenate([[0], np.cumsum(by_term.sum(axis=0))]).astype(np.int64)
+        self._lengths = counts.sum(axis=1)
         # Whole documents start in one topic, which keeps their lists short from the first sweep.
-        first_topics = self._random.permutation(counts.shape[0]) % topics
-        self._topics = first_topics[self._documents].astype(np.uint32)
+        self._topics = self._documents
+        self.relabel(self._random.permutation(counts.shape[0]) % topics, topics)
 
+    def relabel(self, labels: NDArray[np.int64], topics: int) -> None:
+        """Move each topic k's tokens to topic `labels[k]`, one of `topics`."""
+        self.size = topics
+        self._topics = labels[self._topics].astype(np.uint32)
         # A document's list has room for a (topic, tokens) pair per token; spans give its used part.
-        lengths = counts.sum(axis=1)
-        starts = np.cumsum(lengths) - lengths
-        self._spans = np.column_stack([starts, starts + 1]).astype(np.uint32)
-        self._lists = np.zeros((lengths.sum() + 1, 2), np.uint16)
-        self._lists[starts] = np.column_stack([first_topics, lengths])
+        used = self.document_counts()
+        starts, widths = np.cumsum(self._lengths) - self._lengths, np.diff(used.indptr)
+        self._spans = np.column_stack([starts, starts + widths]).astype(np.uint32)
+        self._lists = np.zeros((len(self._topics), 2), np.uint16)
+        places = np.repeat(starts - used.indptr[:-1], widths) + np.arange(used.nnz)
+        self._lists[places] = np.column_stack([used.indices, used.data])
 
     def sweep(self, alpha: float, beta: float) -> None:
         """Draw every token's topic anew."""
         smoothing = beta * (len(self._term_bounds) - 1)
-        totals = np.bincount(self._topics, minlength=self._size) + smoothing
+        totals = np.bincount(self._topics, minlength=self.size) + smoothing
         _sweep(
             *(self._term_bounds, self._documents, self._topics, self._spans, self._lists),
-            *(totals, np.zeros((3, self._size)), self._random.random(len(self._topics))),
+            *(totals, np.zeros((3, self.size)), self._random.random(len(self._topics))),
             *(alpha, beta),
         )
 
+    def document_counts(self) -> sparse.csr_array:
+        """Documents x topics."""
+        ones = np.ones(len(self._topics), np.int64)
+        shape = (len(self._lengths), self.size)
+        return sparse.csr_array((ones, (self._documents, self._topics)), shape)
+
     def term_counts(self) -> sparse.csr_array:
         """Terms x topics."""
-        shape = (len(self._term_bounds) - 1, self._size)
+        shape = (len(self._term_bounds) - 1, self.size)
         ones = np.ones(len(self._topics), np.int64)
         counts = sparse.csr_array((ones, self._topics, self._term_bounds), shape, copy=True)
         counts.sum_duplicates()

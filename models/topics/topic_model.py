@@ -91,5 +91,5 @@ class TopicModel:
         kept = order[ranks < _TOPICS_PER_TERM]
         topics = counts.indices[kept].astype(np.int32)
         bounds = np.concatenate([[0], np.cumsum(np.minimum(lengths, _TOPICS_PER_TERM))])
-        chances = counts.data[kept] / counts.sum(axis=0)[topics]
+        chances = counts.data[kept] / (counts.sum(axis=0)[topics] + 1)  # an idle topic stays so
         return sparse.csr_array((chances, topics, bounds.astype(np.int32)), counts.shape)

@@ -1,22 +1,120 @@
-"""Learns topics from a corpus."""
+"""Learns topics: a Gibbs sampler finds a start, and gensim's variational Bayes finishes."""
+
+from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
+from scipy import sparse
 
 from tiecast.models.topics.corpus import Corpus, choose_vocabulary
 from tiecast.models.topics.gibbs import GibbsSampler
+from tiecast.models.topics.held_out import held_out_rows
+from tiecast.models.topics.merging import merge_topics
+from tiecast.models.topics.thinning import thin
 from tiecast.models.topics.topic_model import TopicModel
 
+MOST_AUTOMATIC_TOPICS = 200
+_LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from, if there is more
 
-def train_topics(corpus: Corpus, topics: int | None, min_writers: int) -> TopicModel | None:
-    """None if the corpus has no word that may be learned."""
+# Both priors start wide and narrow as the sweeps go: the sampler settles far sooner and better.
+_FIRST_ALPHA_SUM, _FIRST_BETA = 40.0, 0.1
+_ALPHA, _BETA = 0.02, 0.02
+_STEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 50, 200
+_AVERAGED_SWEEPS = 5
+
+_PRIOR = 0.05
+_GENSIM_DOCUMENTS = 10_000
+_TRACE = 0.05  # a term's count in a topic, below which it is dropped
+
+
+def automatic_size(documents: int) -> int:
+    """The most topics that a corpus gets unless told. Those that split a subject are then joined.
+
+    >>> [automatic_size(documents) for documents in (2, 20, 1_000, 100_000)]
+    [2, 10, 48, 200]
+    """
+    return min(documents, round(3 * documents**0.4), MOST_AUTOMATIC_TOPICS)
+
+
+def train_topics(
+    corpus: Corpus,
+    topics: int | None,
+    min_writers: int,
+    on_progress: Callable[[float], None] = lambda share: None,
+) -> TopicModel | None:
+    """The same corpus gives the same model. None if it has no word that may be learned."""
     vocabulary = choose_vocabulary(corpus, min_writers)
     if not len(vocabulary):
         return None
-    counts = vocabulary.count(corpus.bags)
-    counts.data = np.minimum(counts.data, 3)
-    counts = counts[np.diff(counts.indptr) > 0]
-    size = topics or min(counts.shape[0], round(3 * counts.shape[0] ** 0.37), 200)
-    sampler = GibbsSampler(counts, size, seed=0)
-    for _ in range(80):
-        sampler.sweep(alpha=0.02, beta=0.01)
-    return TopicModel(vocabulary.words, sampler.term_counts())
+    wanted = np.ones(len(corpus.bags), np.bool_)
+    wanted[held_out_rows(corpus.bags)] = False
+    words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
+    counts = thin(vocabulary.count(corpus.bags), wanted, words)
+    size = min(automatic_size(len(wanted)), counts.shape[0])
+    learned = _refined(counts, _sampled(counts, topics, size, on_progress))
+    on_progress(1.0)
+    return TopicModel(vocabulary.words, _without_idle_topics(learned, topics), _PRIOR)
+
+
+def _sampled(
+    counts: sparse.csr_array, topics: int | None, size: int, on_progress: Callable[[float], None]
+) -> sparse.csr_array:
+    """Terms x topics. Spare topics, joined later, keep two subjects from getting stuck in one."""
+    sampler = GibbsSampler(counts, min(max(size, topics), 2 * topics) if topics else size, seed=0)
+    sweeps = int(np.clip(_STEPS // counts.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS))
+    cooling, settling = sweeps * 3 // 4, sweeps - _AVERAGED_SWEEPS
+    alphas = np.geomspace(np.clip(_FIRST_ALPHA_SUM / sampler.size, _ALPHA, 0.2), _ALPHA, cooling)
+    betas = np.geomspace(_FIRST_BETA, _BETA, cooling)
+    drawn = []
+    for sweep in range(sweeps):
+        if sweep == cooling and sampler.size != topics:
+            labels = merge_topics(counts, sampler.document_counts(), topics)
+            sampler.relabel(labels, int(labels.max()) + 1)
+        sampler.sweep(alphas[min(sweep, cooling - 1)], betas[min(sweep, cooling - 1)])
+        if sweep >= settling:
+            drawn.append(sampler.term_counts())
+        on_progress(0.7 * (sweep + 1) / sweeps)
+    return sum(drawn[1:], drawn[0]) / len(drawn)
+
+
+def _refined(counts: sparse.csr_array, start: sparse.csr_array) -> sparse.csr_array:
+    """One step of online variational Bayes (Hoffman, Blei and Bach, 2010) from `start`.
+
+    Its batch is the whole of a small corpus, and of a large one a share that weighs as that share.
+    """
+    from gensim.models import LdaModel
+
+    terms, topics = start.shape
+    batch = counts[:: -(-counts.shape[0] // _GENSIM_DOCUMENTS)]
+    model = LdaModel(
+        num_topics=topics,
+        id2word=dict.fromkeys(range(terms), ""),
+        alpha=np.full(topics, _PRIOR),
+        eta=_BETA,
+        decay=1.0,
+        offset=counts.shape[0] / batch.shape[0] / 0.9,
+        chunksize=batch.shape[0],
+        iterations=20,
+        eval_every=None,
+        random_state=0,
+    )
+    model.state.sstats[:] = start.T.toarray()
+    model.state.numdocs = counts.shape[0] - batch.shape[0]
+    model.sync_state()
+    pairs = list(zip(batch.indices.tolist(), batch.data.tolist(), strict=True))
+    model.update([pairs[first:last] for first, last in pairwise(batch.indptr)])
+    learned = model.state.sstats
+    learned[learned < np.minimum(learned.max(axis=0), _TRACE)] = 0
+    return sparse.csr_array(learned.T)
+
+
+def _without_idle_topics(learned: sparse.csr_array, topics: int | None) -> sparse.csr_array:
+    """Largest first. Where the number is set, an idle topic shows the commonest words instead."""
+    sizes = learned.sum(axis=0)
+    learned = learned[:, np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
+    if not topics or learned.shape[1] == topics:
+        return learned
+    uses = learned.sum(axis=1)
+    uses[np.argsort(-uses, kind="stable")[20:]] = 0
+    idle = sparse.csr_array(uses[:, None] / uses.sum() * 1e-6)
+    return sparse.hstack([learned] + [idle] * (topics - learned.shape[1]), format="csr")

@@ -3,14 +3,11 @@
 import re
 from collections.abc import Mapping
 
+from tiecast.streams.identity import is_left_out
 from tiecast.streams.importers.times import mail_time
 
 _DISPLAY_TEXT = re.compile(r'"(?:[^"\\]|\\.){0,998}+"(?!@)|\([^()]*+\)')
 _ADDRESS = re.compile(r"(?<![^\s<>:])[^\s<>:@]++@[^\s<>?]++")
-_MACHINE = re.compile(
-    r"(?:.*[._+-])?(?:no[._-]?reply|do[._-]?not[._-]?reply)[@._+-]"
-    r"|(?:mailer-daemon|postmaster|notifications?|newsletters?|bounces?)[@+]"
-)
 _LIST_ADDRESS_HEADERS = ("list-post", "x-mailing-list", "x-beenthere")
 _CAMPAIGN_HEADERS = frozenset({"list-unsubscribe", "list-id", "x-campaign", "x-campaignid"})
 _ROBOT_HEADERS = frozenset({"x-autoreply", "x-autorespond", "x-cron-env", "x-failed-recipients"})
@@ -90,7 +87,7 @@ class Headers:
             or precedence in ("junk", "auto_reply")
             or self["content-type"].lower().startswith("multipart/report")
             or not _ROBOT_HEADERS.isdisjoint(self._values)
-            or _MACHINE.match(sender)
+            or is_left_out(sender, (), keep_automatic=False)
         ):
             return True
         to_many = precedence in ("bulk", "list") or not _CAMPAIGN_HEADERS.isdisjoint(self._values)

@@ -1,0 +1,1 @@
+"""The papers' experiments on one network. Results are plain values, ready for JSON."""

@@ -1,0 +1,116 @@
+"""All ten rounds for one kind of interest, and the comparison of the methods."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.models.evaluation.gating import Result, gating, spread
+from tiecast.models.evaluation.held_out import (
+    FOLDS,
+    Outcome,
+    Round,
+    assign_folds,
+    popular_guesses,
+    run_round,
+)
+from tiecast.models.evaluation.skipping import require
+from tiecast.models.quality.measures import Floats
+from tiecast.models.quality.observations import Observations, sample_of
+
+METHODS = ("popularity", "paper", "diffusion")
+CRITERIA = (0.2, 0.3, 0.4, 0.5, 0.6)
+LEAST_FOR_PREDICTION = 50
+
+
+@dataclass(frozen=True)
+class Validation:
+    """Values for the tested people come in the order of the rounds."""
+
+    observations: Observations
+    rounds: list[Round]
+
+    def gather(self, method: str, field: Callable[[Outcome], Floats]) -> Floats:
+        return np.concatenate([field(getattr(one, method)) for one in self.rounds])
+
+    def marks(self, method: str) -> Floats:
+        return self.gather(method, lambda outcome: outcome.marks)
+
+    def require_enough_to_predict(self) -> None:
+        require(
+            len(self.marks("paper")) >= LEAST_FOR_PREDICTION,
+            f"predicting quality needs {LEAST_FOR_PREDICTION} people to test",
+        )
+
+
+def validate(
+    counts: sparse.csr_array,
+    observations: Observations,
+    most_people: int,
+    watch: Callable[[list[int]], Iterable[int]] = iter,
+) -> Validation:
+    """`counts` is `both_ways(sent)`."""
+    require(counts.nnz, "there are no ties, so nothing can be inferred from neighbours")
+    people = sample_of(observations.active & (np.diff(counts.indptr) > 0), most_people)
+    known = "declared terms" if observations.similarity is None else "five documents"
+    require(len(people) >= FOLDS, f"{FOLDS} people need a tie and {known}; {len(people)} have both")
+    folds = np.unique(assign_folds(counts.shape[0])[people]).tolist()
+    rounds = [run_round(counts, observations, people, fold) for fold in watch(folds)]
+    return Validation(observations, rounds)
+
+
+def compare_topics(validation: Validation) -> Result:
+    """C for each method, and its lift over giving everyone the same vector."""
+    marks = {method: validation.marks(method) for method in METHODS}
+    result = {method: spread(marks[method]) for method in METHODS}
+    for method in METHODS:
+        lifts = marks[method] - marks["popularity"]
+        result[method] |= {
+            "lift": float(lifts.mean()),
+            "lift_standard_error": float(lifts.std() / len(lifts) ** 0.5),
+            "histogram": np.bincount((marks[method] * 10).clip(0, 9).astype(int), None, 10).tolist(),
+        }
+    return result
+
+
+def compare_terms(validation: Validation) -> Result:
+    """Precision at k, and equation 6's Qp and Qr, for each method."""
+    result = {}
+    for method in METHODS:
+        marks = validation.marks(method)
+        result[method] = {
+            "precision_at_k": float(marks.mean()),
+            "sd": float(marks.std()),
+            "n": len(marks),
+            "qp": spread(validation.gather(method, lambda outcome: outcome.guesses.precision)),
+            "qr": spread(validation.gather(method, lambda outcome: outcome.guesses.recall)),
+        }
+    return result
+
+
+def compare_lifts(validation: Validation) -> Result:
+    """`diffusion`'s lift as a multiple of `paper`'s, over two readings of "popular"."""
+    observations = validation.observations
+    of_all = []
+    for one in validation.rounds:
+        seen, truth = observations.without(one.hidden), observations.marked(one.tested)
+        of_all.append(truth.marks(popular_guesses(seen, truth.vectors, seen.evidence > 0).top))
+    paper, diffusion = validation.marks("paper").mean(), validation.marks("diffusion").mean()
+
+    def over(baseline: float) -> Result:
+        ratio = float((diffusion - baseline) / (paper - baseline)) if paper > baseline else None
+        return {"popularity": float(baseline), "ratio": ratio}
+
+    return {
+        "active_people": over(validation.marks("popularity").mean()),
+        "all_writers": over(np.concatenate(of_all).mean()),
+    }
+
+
+def gate_live(validation: Validation, method: str) -> Result:
+    """Gating by the service's own predictor."""
+    validation.require_enough_to_predict()
+    predicted = validation.gather(method, lambda outcome: outcome.predicted)
+    require(not np.isnan(predicted).any(), "a fold left too few active people to learn from")
+    return gating(predicted, validation.marks(method), CRITERIA)
