@@ -42,7 +42,12 @@ def _ties(store: Store) -> Iterator[Line]:
         counts = counts.astype(int)
     columns = ties.row, ties.col, counts, strengths(sent).data
     for person, other, count, strength in zip(*(one.tolist() for one in columns), strict=True):
-        yield {"person": people[person], "other": people[other], "count": count, "strength": strength}
+        yield {
+            "person": people[person],
+            "other": people[other],
+            "count": count,
+            "strength": strength,
+        }
 
 
 def _topics(store: Store) -> Iterator[Line]:

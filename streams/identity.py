@@ -4,7 +4,6 @@ import hmac
 import re
 from collections.abc import Collection
 
-from tiecast.errors import SettingsError
 from tiecast.models.names import normalise_person
 from tiecast.state.store import Store
 

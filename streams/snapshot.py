@@ -37,11 +37,17 @@ def read_network(store: Store, topics: TopicModel | None = None) -> Network:
     known = set(people)
     writers = [person for person in read_people(store, *WRITERS) if person in known]
     for some in slices(writers, _PEOPLE_AT_ONCE):
-        more = reexpressed_cells(store, topics, lexicon, some) if topics else read_cells(store, some)
+        more = (
+            reexpressed_cells(store, topics, lexicon, some) if topics else read_cells(store, some)
+        )
         cells += more[0]
         rows.append(more[1])
-    size = topics.size if topics else int(store.redis.hget(store.keys.private("model"), "topics") or 0)
-    own = own_interests(people, cells, sparse.vstack(rows, "csr"), size, today, store.shape.half_life)
+    size = (
+        topics.size if topics else int(store.redis.hget(store.keys.private("model"), "topics") or 0)
+    )
+    own = own_interests(
+        people, cells, sparse.vstack(rows, "csr"), size, today, store.shape.half_life
+    )
     declarations = read_declarations(store, people)
     terms = sorted({term for said in declarations for term in said.interests})
     place = {term: index for index, term in enumerate(terms)}

@@ -71,6 +71,8 @@ def describe_matches(matches: Iterable["Match"]) -> Iterable[str]:
     for match in matches:
         route = ""
         if match.path:
-            through = f"through {', then '.join(match.path[1:-1])}" if match.path[2:] else "a contact"
+            through = (
+                f"through {', then '.join(match.path[1:-1])}" if match.path[2:] else "a contact"
+            )
             route = f"  (distance {match.distance:.1f}, {through})"
         yield f"{match.score:6.3f}  {match.person}{route}"

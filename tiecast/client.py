@@ -84,7 +84,9 @@ class Client:
         document = store.redis.get(profile_key(store.keys, self.key_name(name)))
         document = document or store.redis.get(profile_key(store.keys, self.stored_name(name)))
         profile = lookups.decode_lookup(document) if document else None
-        return self._popular(fallback=True) if lookups.is_doubtful(profile, min_quality) else profile
+        return (
+            self._popular(fallback=True) if lookups.is_doubtful(profile, min_quality) else profile
+        )
 
     def people(
         self, names: Iterable[str], *, min_quality: float | None = None

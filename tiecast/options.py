@@ -23,7 +23,8 @@ _SHOWN = {
 }
 _FLAGS = ("stem_tags", "keep_automatic")
 # Any user of the machine can see a command line.
-_NAMES = [name for name in Settings.__struct_fields__ if name not in ("secret", "kafka_password")]
+_SECRETS = ("secret", "token", "kafka_password")
+_NAMES = [name for name in Settings.__struct_fields__ if name not in _SECRETS]
 
 
 def setting_options(function: Callable[..., Any], *, hidden: bool = False) -> Callable[..., Any]:

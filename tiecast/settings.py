@@ -46,6 +46,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     ties_only: list[str] = []
     keep_automatic: bool | None = None
 
+    token: str | None = None  # what callers of `tiecast serve` must present
+
     kafka: str | None = None
     topic_prefix: str = "tiecast"
     kafka_security_protocol: str | None = None
@@ -141,7 +143,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         if isinstance(self.aliases, str):
             table = _read_toml(Path(self.aliases))
             inner = table.get("aliases")
-            aliases: Aliases = _converted(inner if isinstance(inner, dict) else table, Aliases, self.aliases)
+            aliases: Aliases = _converted(
+                inner if isinstance(inner, dict) else table, Aliases, self.aliases
+            )
             return aliases
         return self.aliases or {}
 

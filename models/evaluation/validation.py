@@ -69,7 +69,9 @@ def compare_topics(validation: Validation) -> Result:
         result[method] |= {
             "lift": float(lifts.mean()),
             "lift_standard_error": float(lifts.std() / len(lifts) ** 0.5),
-            "histogram": np.bincount((marks[method] * 10).clip(0, 9).astype(int), None, 10).tolist(),
+            "histogram": np.bincount(
+                (marks[method] * 10).clip(0, 9).astype(int), None, 10
+            ).tolist(),
         }
     return result
 

@@ -10,7 +10,9 @@ def likeness(new: TopicModel, old: TopicModel) -> NDArray[np.float64]:
     """New topics x old topics: the cosine of their word distributions."""
     old_terms = old.vocabulary.find(new.words)
     shared = np.flatnonzero(old_terms >= 0)
-    return np.asarray((new.directions[:, shared] @ old.directions[:, old_terms[shared]].T).toarray())
+    return np.asarray(
+        (new.directions[:, shared] @ old.directions[:, old_terms[shared]].T).toarray()
+    )
 
 
 def renumbered(new: TopicModel, old: TopicModel) -> TopicModel:

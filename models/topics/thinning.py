@@ -50,7 +50,9 @@ def _few_of_each_kind(counts: sparse.csr_array, random: np.random.Generator) -> 
     hashes = random.integers(1 << 60, size=(_MIN_HASHES, counts.shape[1]))
     kinds = np.sum([np.minimum.reduceat(h[counts.indices], counts.indptr[:-1]) for h in hashes], 0)
     order = np.argsort(kinds, kind="stable")
-    first, beyond = (np.searchsorted(kinds[order], kinds[order], side) for side in ("left", "right"))
+    first, beyond = (
+        np.searchsorted(kinds[order], kinds[order], side) for side in ("left", "right")
+    )
     few = np.empty(len(kinds), np.bool_)
     few[order] = (np.arange(len(kinds)) - first) ** 2 < beyond - first
     return few

@@ -26,7 +26,11 @@ class Measure(Enum):
     CRASHES = "stage_crashes_total", "stage", "Times that a stage's process failed on this worker"
     EVENTS = "events_total", "outcome", "Events read, by what became of them"
     STALEST = "stalest_profile_seconds", "", "Age of the oldest change still to reach a profile"
-    PENDING = "stage_pending_seconds", "stage", "Age of the oldest change that a stage has yet to do"
+    PENDING = (
+        "stage_pending_seconds",
+        "stage",
+        "Age of the oldest change that a stage has yet to do",
+    )
     RUNNING = "stage_running", "stage", "1 if the stage has an owner on any worker"
     PEOPLE = "people", "group", "People known, by group"
     MODEL = "model_topics", "version", "Topics of the current model"

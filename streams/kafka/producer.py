@@ -155,7 +155,9 @@ class Producer:
             payload = encode(self._redactor.redact(event))
         name, subject = _route(event)
         topic = self._broker.topic(name)
-        return _Parcel(given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic])
+        return _Parcel(
+            given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic]
+        )
 
     def _post(self, parcel: _Parcel, failures: list[Failure]) -> None:
         def fail(error: Exception) -> None:

@@ -45,7 +45,9 @@ class Catalogue(Follower):
         for ledger, waiting in self._waiting.items():
             count = min(len(waiting), _PER_TRANSACTION)
             if names := [waiting.popitem(last=False)[0] for _ in range(count)]:
-                listings = self._people(names) if ledger == "people" else self._shelf.listings(names)
+                listings = (
+                    self._people(names) if ledger == "people" else self._shelf.listings(names)
+                )
                 transaction = self.transaction()
                 relist(transaction, ledger, listings)
                 transaction.commit()

@@ -69,7 +69,9 @@ class Shelf:
     def listings(self, names: Sequence[str]) -> dict[str, Listing]:
         """An item scores its share of a topic, more for more words and for more holders."""
         listings: dict[str, Listing] = {name: [] for name in names}
-        described = self._pages(_addresses(names, "page:")) + self._files(_addresses(names, "file:"))
+        described = self._pages(_addresses(names, "page:")) + self._files(
+            _addresses(names, "file:")
+        )
         if self._model.topics is None or not described:
             return listings
         bags = self._lexicon.read(_document(one) for *_, some in described for one in some)

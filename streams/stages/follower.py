@@ -196,7 +196,12 @@ class Follower(ABC):
         transaction.write("HSET", key, self.name, msgspec.json.encode(progress))
         everyone = read_progress(self.store)[1] | {self.name: progress}
         slowest = min(logged_bytes(one.position) for one in everyone.values())
-        transaction.write("XTRIM", self.store.keys.changes, "MINID", str(max(0, slowest - _BYTES_KEPT_FOR_READERS)))
+        transaction.write(
+            "XTRIM",
+            self.store.keys.changes,
+            "MINID",
+            str(max(0, slowest - _BYTES_KEPT_FOR_READERS)),
+        )
         transaction.commit()
         self._reported, self._reported_at = progress, time.monotonic()
 

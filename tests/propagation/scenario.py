@@ -7,11 +7,10 @@ from itertools import product
 import numpy as np
 from scipy import sparse
 
+from tests.propagation.reference import normalised
 from tiecast.models.model import Model
 from tiecast.models.propagation.weights import Band, ChannelWeights, Weights
 from tiecast.models.topics.topic_model import TopicModel
-
-from tests.propagation.reference import normalised
 
 DAY = 86_400
 # Each word is a topic of its own, so that a document's topics are its word counts.

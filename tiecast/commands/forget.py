@@ -32,7 +32,9 @@ def command(people: tuple[str, ...], undo: bool, settings: Settings) -> None:
     ingest, outcomes = Ingest(store, identities), []
     for name in people:
         if undo:
-            outcome = "is no longer blocked" if unblock(store, identities, name) else "was not blocked"
+            outcome = (
+                "is no longer blocked" if unblock(store, identities, name) else "was not blocked"
+            )
         else:
             known = store.redis.sismember(group_key(store.keys, "all"), identities.person(name))
             ingest.forget(name)

@@ -33,7 +33,9 @@ def command(files: tuple[str, ...], fresh: bool, user: str | None, settings: Set
         store = settings.open_store(write=True, fresh=fresh)
         identities = settings.identities(store)
         with stage_progress(after=bar) as on_progress:
-            counts, rejections = replay(store, identities, itertools.chain(first, chunks), on_progress)
+            counts, rejections = replay(
+                store, identities, itertools.chain(first, chunks), on_progress
+            )
     for rejection in rejections:
         click.echo(rejection, err=True)
     if counts["rejected"] > len(rejections):

@@ -40,7 +40,9 @@ def as_popular(document: Reply, fallback: bool) -> Lookup:
 
 def profile_keys(keys: Keys, names: Sequence[str], aliased: Sequence[Reply]) -> list[str]:
     """The key of each name's profile, given what the alias table said; then the popular one's."""
-    people = [one.decode() if isinstance(one, bytes) else n for n, one in zip(names, aliased, strict=True)]
+    people = [
+        one.decode() if isinstance(one, bytes) else n for n, one in zip(names, aliased, strict=True)
+    ]
     return [*(profile_key(keys, person) for person in people), keys.public("popular")]
 
 

@@ -50,7 +50,9 @@ class Interpreter:
         lowered = [normalise_label(text) for text in texts] if profile.terms else []
         for one in profile.terms:
             whole = re.compile(rf"(?<!\w){re.escape(one.term)}(?![\w+#])")
-            scores += [one.score * bool(one.term in text and whole.search(text)) for text in lowered]
+            scores += [
+                one.score * bool(one.term in text and whole.search(text)) for text in lowered
+            ]
         order = np.argsort(-scores, kind="stable").tolist()
         return [RankedText(at, texts[at], round(float(scores[at]), 6)) for at in order]
 
