@@ -14,6 +14,8 @@ from pathlib import Path
 from urllib.parse import quote
 
 import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
 
 from tiecast.errors import StoreError
 from tiecast.state.server_program import server_program
@@ -49,7 +51,7 @@ def stop_embedded_redis(folder: Path) -> bool:
     """Have it write its data and end. False if it was not running."""
     socket = _socket_of(folder.resolve())
     if running := _answers(socket):
-        with redis.Redis(unix_socket_path=str(socket), retry=None) as client:
+        with _client(socket) as client:
             client.shutdown()
     return running
 
@@ -66,6 +68,10 @@ def scratch_redis() -> Iterator[str]:
             server.kill()
             server.wait()
             socket.unlink(missing_ok=True)
+
+
+def _client(socket: Path) -> redis.Redis:
+    return redis.Redis(unix_socket_path=str(socket), retry=Retry(NoBackoff(), 0))
 
 
 def _url(socket: Path) -> str:
@@ -89,7 +95,7 @@ def _socket_of(folder: Path) -> Path:
 
 def _answers(socket: Path) -> bool:
     """Whether a server is there, once it has loaded its data."""
-    with redis.Redis(unix_socket_path=str(socket), retry=None) as client:
+    with _client(socket) as client:
         while True:
             try:
                 return bool(client.ping())

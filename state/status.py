@@ -27,12 +27,13 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
     )
     end, progress = read_progress(store)
     unsettled = unsettled_stages(store)
+    lag = sum(map(int, lags)) if lags else None
     settings = msgspec.to_builtins(store.shape)
     settings["hashed_names"] = settings.pop("secret_check") is not None
     status = {
         "format": FORMAT_VERSION,
         "namespace": keys.namespace,
-        "settled": not unsettled,
+        "settled": not unsettled and not lag,
         "events": read_counts(store),
         "people": dict(zip(GROUPS, sizes, strict=True)),
         "model": {
@@ -53,7 +54,7 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
             for one in [progress.get(name)]
         },
         "offsets": read_offsets(store),
-        "lag": sum(map(int, lags)) if lags else None,
+        "lag": lag,
         "last_rejections": [str(one) for one in read_rejections(store, last=5)],
         "settings": settings,
     }

@@ -35,7 +35,9 @@ def erase(merge: Merge, person: str) -> None:
     mark = identities.mark(person)
     for name in person, *aliases:
         transaction.write("HSET", keys.private("blocked"), identities.mark(name), mark)
-    transaction.write("UNLINK", keys.public("person", person), keys.changes)
+    transaction.write(
+        "UNLINK", keys.public("person", person), keys.changes, keys.private("predictor")
+    )
     transaction.start_generation()
 
 

@@ -82,7 +82,9 @@ class Identities(dict[str, str | None]):
             ]
         )
         self._salt: bytes = salt
-        self.aliases = {a.decode(): b.decode() for a, b in zip(*[iter(aliases)] * 2, strict=True)}
+        self.aliases: dict[str, str] = {
+            a.decode(): b.decode() for a, b in zip(*[iter(aliases)] * 2, strict=True)
+        }
         self._blocked, self._ties_only = set(blocked), set(ties_only)
         self.clear()
 
@@ -90,14 +92,12 @@ class Identities(dict[str, str | None]):
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
         shape, keyed = self._store.shape, keyed_name(name, self._secret)
-        person: str | None = self.aliases.get(keyed, keyed)
+        person = self.aliases.get(keyed, keyed)
         outside = keyed not in self.aliases and is_left_out(
             name, shape.member_domains, shape.keep_automatic
         )
-        if outside or self.is_blocked(self.aliases.get(keyed, keyed)):
-            person = None
-        self[name] = person
-        return person
+        self[name] = None if outside or self.is_blocked(person) else person
+        return self[name]
 
     def keyed(self, name: str) -> str:
         return keyed_name(normalise_person(name), self._secret)

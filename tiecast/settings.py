@@ -84,7 +84,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
                 name = key.replace("-", "_")
                 listed = name in LISTS and isinstance(value, str)
                 fields[name] = [one for one in value.split(",") if one.strip()] if listed else value
-            settings = _converted(fields, cls, place)
+            settings: Settings = _converted(fields, cls, place)
         return settings
 
     def shaping(self) -> dict[str, Any]:
