@@ -7,7 +7,7 @@ from tiecast.state.model_keys import retire_old_models
 from tiecast.state.people import slices
 from tiecast.state.predictor import read_predictor, write_predictor
 from tiecast.state.profiles import Profile, scan_profiled, write_popular, write_profiles
-from tiecast.streams.documents import Composer
+from tiecast.streams.composer import Composer
 from tiecast.streams.mirror import Mirror
 from tiecast.streams.quality import Assessor
 from tiecast.streams.stages.follower import Follower
