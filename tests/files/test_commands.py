@@ -40,7 +40,7 @@ def test_the_schema_refuses_what_the_decoder_refuses(schema, change):
 
 def test_validate_names_the_bad_line_and_a_misspelt_field(cli, write):
     path = write("events.jsonl", b"\n".join(map(encode, [TIE | {"cuont": 2}, TIE | {"count": 0}])))
-    result = cli("validate", path, check=False)
+    result = cli("validate", path)
     assert result.exit_code == 1
     assert "1 valid event: 1 tie" in result.stdout
     assert "unknown field 'cuont'" in result.stdout
@@ -48,7 +48,7 @@ def test_validate_names_the_bad_line_and_a_misspelt_field(cli, write):
 
 
 def test_validating_an_empty_file_is_an_error(cli, write):
-    result = cli("validate", write("events.jsonl", ""), check=False)
+    result = cli("validate", write("events.jsonl", ""))
     assert (result.exit_code, "found no events" in result.stderr) == (1, True)
 
 
