@@ -15,6 +15,7 @@ from tiecast.models.topics.topic_model import TopicModel
 
 MOST_AUTOMATIC_TOPICS = 200
 _LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from, if there is more
+_LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC = 80_000, 125
 
 # Both priors start wide and narrow as the sweeps go: the sampler settles far sooner and better.
 _FIRST_ALPHA_SUM, _FIRST_BETA = 40.0, 0.1
@@ -25,6 +26,11 @@ _AVERAGED_SWEEPS = 5
 _PRIOR = 0.05
 _GENSIM_DOCUMENTS = 10_000
 _TRACE = 0.05  # a term's count in a topic, below which it is dropped
+
+
+def documents_needed(topics: int | None) -> int:
+    """A larger sample than this would only be thinned again."""
+    return max(_LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC * (topics or 0))
 
 
 def automatic_size(documents: int) -> int:

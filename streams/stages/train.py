@@ -1,0 +1,148 @@
+"""Trains the first model, and a better one when the text has grown or changed."""
+
+import threading
+import time
+from concurrent.futures import CancelledError, Future, wait
+from typing import Literal
+
+from tiecast.models.model import Model
+from tiecast.models.topics.fit_watch import FitWatch
+from tiecast.state.changes import Changes
+from tiecast.state.model_keys import adopt, is_pinned
+from tiecast.state.store import Store
+from tiecast.state.training import FIT_SCALE, Record, Totals, read_training, write_record
+from tiecast.streams.learning import Lesson, learn, weighed
+from tiecast.streams.stages.follower import Follower
+
+Reason = Literal["request", "growth", "drift", "any change", "weights"]
+
+_GROWTH = 1.5
+_SMALL_CORPUS = 500  # documents. Training takes a moment, so it follows every change
+_QUIET_SECONDS = 1.0
+_FIRST_LIVE_CORPUS = 50
+# After a fall in fit, the new subject needs this share of the corpus to earn topics.
+_SHARE_AFTER_DRIFT = 0.05
+_SLICE_SECONDS = 0.1
+
+
+class Trainer(Follower):
+    """Learns in a thread, then adopts the model in one commit: a crash before it changes nothing.
+
+    A new generation, as after a `forget`, abandons the run, since it may have read erased words.
+    """
+
+    name = "train"
+    reads_own_interests = False
+
+    def __init__(self, store: Store, *, live: bool = False) -> None:
+        super().__init__(store, live=live)
+        self._run: _Run | None = None
+
+    def rebuild(self) -> None:
+        self._abandon()
+        self._pinned = is_pinned(self.store)
+        self._record = read_training(self.store)[1]
+        self._totals, self._changed_at = self._record.totals, time.monotonic()
+        expected = self._record.expected_fit
+        self._watch = None if expected is None else FitWatch(expected)
+
+    def absorb(self, changes: Changes) -> None:
+        """The totals that `work` reads tell all that matters here."""
+
+    def work(self) -> bool:
+        if self._pinned:
+            self.report({"training": None, "last": "the model is pinned"})
+            return False
+        if self._run is None and (reason := self._reason()):
+            if self.live and self._may_wait(reason):
+                time.sleep(_SLICE_SECONDS)
+                return True
+            self._run = _Run(self.store, self.model, reason, self._totals, self._record)
+        if self._run is None:
+            self.report({"training": None, "last": self._record.outcome})
+            return False
+        if wait([self._run.lesson], _SLICE_SECONDS).done:
+            self._conclude(self._run)
+        else:
+            self.report({"training": f"{self._run.reason}, {self._run.share:.0%}"})
+        return True
+
+    def close(self) -> None:
+        self._abandon()
+        super().close()
+
+    def _reason(self) -> Reason | None:
+        earlier, then = self._totals, self._record.totals
+        now = self._totals = read_training(self.store)[0]
+        if now.documents != earlier.documents:
+            self._changed_at = time.monotonic()
+        if now.requests > then.requests:
+            return "request"
+        if now.documents > then.documents * _GROWTH:
+            return "growth"
+        changed = now.documents > then.documents or now.forgotten > then.forgotten
+        if changed and now.documents <= _SMALL_CORPUS:
+            return "any change"
+        if self._watch:
+            self._watch.add(now.documents - earlier.documents, (now.fit - earlier.fit) / FIT_SCALE)
+            fell_at = self._watch.fell_at
+            if fell_at and self._watch.documents - fell_at >= then.documents * _SHARE_AFTER_DRIFT:
+                return "drift"
+        return "weights" if now.events > self._record.weighed_at * _GROWTH else None
+
+    def _may_wait(self, reason: Reason) -> bool:
+        """A live service does not switch models for each of its first few messages."""
+        is_slight = reason == "any change" or (
+            reason == "growth" and self._totals.documents < _FIRST_LIVE_CORPUS
+        )
+        return is_slight and time.monotonic() < self._changed_at + _QUIET_SECONDS
+
+    def _conclude(self, run: "_Run") -> None:
+        self._run = None
+        model, outcome, expected_fit = run.lesson.result()
+        last = self._record
+        record = (
+            Record(last.totals, run.totals.events, last.expected_fit, last.outcome)
+            if run.reason == "weights"
+            else Record(run.totals, run.totals.events, expected_fit, f"{run.reason}: {outcome}")
+        )
+        transaction = self.transaction()
+        write_record(transaction, record)
+        if model.version != self.model.version:
+            adopt(transaction, model, same_topics=model.topics is self.model.topics)
+        transaction.commit()
+        self.rebuild()
+
+    def _abandon(self) -> None:
+        if self._run:
+            self._run.abandoned = True
+        self._run = None
+
+
+class _Run:
+    def __init__(
+        self, store: Store, current: Model, reason: Reason, totals: Totals, last: Record
+    ) -> None:
+        self.reason, self.totals = reason, totals
+        self.share, self.abandoned = 0.0, False
+        self.lesson: Future[Lesson] = Future()
+        has_forgotten = totals.forgotten > last.totals.forgotten
+        # A daemon, unlike an executor's thread, does not hold up the end of the process.
+        threading.Thread(
+            target=self._learn, args=(store, current, has_forgotten), daemon=True
+        ).start()
+
+    def _learn(self, store: Store, current: Model, must_replace: bool) -> None:
+        try:
+            self.lesson.set_result(
+                Lesson(weighed(store, current.topics), "")
+                if self.reason == "weights"
+                else learn(store, current, must_replace=must_replace, on_progress=self._advance)
+            )
+        except Exception as error:
+            self.lesson.set_exception(error)
+
+    def _advance(self, share: float) -> None:
+        if self.abandoned:
+            raise CancelledError
+        self.share = share
