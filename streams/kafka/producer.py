@@ -2,14 +2,15 @@
 
 import threading
 import zlib
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import kafka
 import xxhash
 from kafka.errors import KafkaError
 
-from tiecast.errors import BrokerError, InvalidEventError
+from tiecast.errors import BrokerError, InvalidEventError, SettingsError
 from tiecast.streams.events import (
     BaseEvent,
     Bookmark,
@@ -19,9 +20,10 @@ from tiecast.streams.events import (
     decode,
     encode,
 )
+from tiecast.streams.identity import is_left_out
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
-from tiecast.streams.kafka.redactor import Redactor
+from tiecast.streams.kafka.redactor import NameHasher, TextReducer
 
 if TYPE_CHECKING:
     from tiecast.settings import Settings
@@ -57,8 +59,9 @@ class Producer:
     """Validates events and sends each to its topic. Any number of threads may share one.
 
     With `terms`, text is reduced to word counts here. With `secret`, people are replaced by keyed
-    hashes here, and `member_domains` must then be the store's. An event that Kafka has not
-    acknowledged after `timeout` seconds has failed.
+    hashes here. A worker then sees no addresses, so give the store's `member_domains`, or a rule
+    of your own for who is `left_out`. An event that Kafka has not acknowledged after `timeout`
+    seconds has failed.
 
     >>> from tiecast.streams.kafka.embedded import embedded_kafka
     >>> with embedded_kafka() as address, Producer(address) as producer:
@@ -72,12 +75,17 @@ class Producer:
         terms: bool = False,
         secret: str | None = None,
         member_domains: Collection[str] = (),
+        left_out: Callable[[str], bool] | None = None,
         timeout: float = 60,
     ) -> None:
         self._broker = broker = Broker(broker) if isinstance(broker, str) else broker
-        self._redactor = None
-        if terms or secret:
-            self._redactor = Redactor(terms=terms, secret=secret, member_domains=member_domains)
+        self._redactions: list[Callable[[Event], None]] = [TextReducer()] if terms else []
+        if secret is not None:
+            if not secret:
+                raise SettingsError("the secret is empty; give one, or leave it out")
+            domains = [domain.lower() for domain in member_domains]
+            by_domain = partial(is_left_out, member_domains=domains, keep_automatic=False)
+            self._redactions.append(NameHasher(secret, left_out or by_domain))
         self._lock = threading.Lock()
         self._failures: list[Failure] = []
         self._unsent_bytes = 0
@@ -151,8 +159,10 @@ class Producer:
         except (TypeError, ValueError) as error:
             raise InvalidEventError(f"the event cannot be written as JSON: {error}") from None
         event = decode(payload)
-        if self._redactor:
-            payload = encode(self._redactor.redact(event))
+        for redact in self._redactions:
+            redact(event)
+        if self._redactions:
+            payload = encode(event)
         name, subject = _route(event)
         topic = self._broker.topic(name)
         return _Parcel(

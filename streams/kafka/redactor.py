@@ -1,72 +1,77 @@
 """Taking running text and names out of an event before it leaves the machine."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Callable
 
 from tiecast.streams.events import Bookmark, Event, File, Message, Profile, Tie
-from tiecast.streams.identity import is_left_out, keyed_name
+from tiecast.streams.identity import keyed_name
 
 
-class Redactor:
-    """With `terms`, text becomes word counts. With `secret`, people and ids become keyed hashes.
+def rename_people(event: Event, rename: Callable[[str], str]) -> None:
+    if isinstance(event, Message):
+        event.sender = rename(event.sender)
+        event.recipients = sorted(set(map(rename, event.recipients)))
+        return
+    event.user = rename(event.user)
+    if isinstance(event, Tie):
+        event.other = rename(event.other)
+    elif isinstance(event, Profile) and event.manager:
+        event.manager = rename(event.manager)
 
-    Titles, tags, URLs and file names stay: apps show them.
+
+def left_out_address(tag: str) -> str:
+    """An address that every store leaves out, unless it keeps automatic senders of any domain."""
+    return f"noreply+{tag}@hidden.invalid"
+
+
+class TextReducer:
+    """Replaces a decoded event's text by word counts. Titles and tags stay: apps show them.
 
     >>> from tiecast.streams.events import Email
     >>> mail = Email(0, sender="ann", recipients=[], subject="Gas", text="The gas pipelines")
-    >>> mail = Redactor(terms=True, secret="example").redact(mail)
-    >>> mail.sender[0], mail.subject, mail.text, mail.terms
-    ('#', None, None, {'gas': 2, 'pipelines': 1})
+    >>> TextReducer()(mail)
+    >>> mail.subject, mail.text, mail.terms
+    (None, None, {'gas': 2, 'pipelines': 1})
     """
 
-    def __init__(
-        self, *, terms: bool, secret: str | None, member_domains: Collection[str] = ()
-    ) -> None:
-        self._secret, self._member_domains = secret, member_domains
+    def __init__(self) -> None:
+        from tiecast.models.text.lexicon import Document, Lexicon
+
+        self._document, self._lexicon = Document, Lexicon()
         self._lock = threading.Lock()
-        self._lexicon = None
-        if terms:
-            from tiecast.models.text.lexicon import Lexicon
 
-            self._lexicon = Lexicon()
-
-    def redact(self, event: Event) -> Event:
-        """Change a decoded event in place, and return it."""
-        if isinstance(event, Message | Bookmark | File):
-            self._reduce_text(event)
-        if self._secret:
-            self._hash_names(event)
-        return event
-
-    def _reduce_text(self, event: Message | Bookmark | File) -> None:
+    def __call__(self, event: Event) -> None:
         subject = event.subject if isinstance(event, Message) else None
-        if self._lexicon is None or not (subject or event.text):
+        if not isinstance(event, Message | Bookmark | File) or not (subject or event.text):
             return
-        from tiecast.models.text.lexicon import Document
-
-        document = Document(subject, event.text, event.terms, isinstance(event, Message))
+        document = self._document(subject, event.text, event.terms, isinstance(event, Message))
         with self._lock:
             event.terms = dict(sorted(self._lexicon.read([document]).counts(0).items()))
         event.text = None
         if isinstance(event, Message):
             event.subject = None
 
-    def _hash_names(self, event: Event) -> None:
-        if event.id is not None:  # a Message-ID often holds its sender's name
+
+class NameHasher:
+    """Replaces a decoded event's people, and its id, by keyed hashes.
+
+    A worker cannot tell a hashed robot or outsider, so those who are `left_out` get an address
+    that it can.
+
+    >>> tie = Tie(0, user="ann", other="robot")
+    >>> NameHasher("example", left_out=lambda name: name == "robot")(tie)
+    >>> tie.user == keyed_name("ann", "example"), tie.other.endswith("@hidden.invalid")
+    (True, True)
+    """
+
+    def __init__(self, secret: str, left_out: Callable[[str], bool]) -> None:
+        self._secret, self._left_out = secret, left_out
+
+    def __call__(self, event: Event) -> None:
+        if event.id not in (None, ""):  # a Message-ID often holds its sender's name
             event.id = keyed_name(str(event.id), self._secret)
-        if isinstance(event, Message):
-            event.sender = self._hide(event.sender)
-            event.recipients = sorted(map(self._hide, event.recipients))
-            return
-        event.user = self._hide(event.user)
-        if isinstance(event, Tie):
-            event.other = self._hide(event.other)
-        elif isinstance(event, Profile) and event.manager:
-            event.manager = self._hide(event.manager)
+        rename_people(event, self._hide)
 
     def _hide(self, name: str) -> str:
-        """A worker cannot tell a hashed robot or outsider, so they get an address that it can."""
         hidden = keyed_name(name, self._secret)
-        if is_left_out(name, self._member_domains, keep_automatic=False):
-            return f"noreply+{hidden[1:]}@hidden.invalid"
-        return hidden
+        return left_out_address(hidden[1:]) if self._left_out(name) else hidden
