@@ -42,6 +42,7 @@ class Propagator(Follower):
     def absorb(self, changes: Changes) -> None:
         if changes.ties or changes.own or changes.declarations or changes.tagged or changes.posts:
             self.engine.record(*self.mirror.absorb(changes))
+            self.engine.due[len(self.mirror.people) :] = False
 
     def work(self) -> bool:
         engine = self.engine

@@ -65,3 +65,13 @@ def infer(method, people, sent, own, evidence, weights):
 def normalised(rows):
     totals = rows.sum(axis=1, keepdims=True)
     return rows / np.where(totals > 0, totals, 1)
+
+
+def blended(own, words, inferred, popular):
+    """A profile's basis and its whole vector."""
+    if own.any() and inferred.any():
+        share = words / (words + 50)
+        return "blended", share * own + (1 - share) * inferred
+    if own.any():
+        return "own", own
+    return ("inferred", inferred) if inferred.any() else ("popular", popular)

@@ -100,3 +100,8 @@ class History:
     def matrix(self, weights, columns):
         rows = [[weights.get(one, {}).get(column, 0) for column in columns] for one in self.people]
         return np.array(rows, float).reshape(len(self.people), len(columns))
+
+
+def drain(stage):
+    while stage.step():
+        pass
