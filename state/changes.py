@@ -12,9 +12,9 @@ LOG_START = b"0-0"
 class Changes(msgspec.Struct, omit_defaults=True):
     """What one or more commits touched.
 
-    >>> merged = Changes.merged([Changes(own=["bob", "ann"]), Changes(own=["ann"], documents=2)])
-    >>> merged.own, merged.documents
-    (['bob', 'ann'], 2)
+    >>> merged = Changes.merged([Changes(own=["bob", "ann"]), Changes(own=["ann"])])
+    >>> merged.own
+    ['bob', 'ann']
     """
 
     ties: list[tuple[str, str]] = []  # (sender, recipient)
@@ -24,8 +24,6 @@ class Changes(msgspec.Struct, omit_defaults=True):
     files: list[str] = []
     tagged: list[str] = []  # people whose tag topics changed
     profiles: list[str] = []  # people whose profile was published or withdrawn
-    documents: int = 0  # new documents with at least one word
-    fit: float = 0.0  # the sum over them of the model's fit
     time: float = msgspec.field(default_factory=time.time)  # of the oldest commit, for metrics
 
     @classmethod
@@ -36,12 +34,7 @@ class Changes(msgspec.Struct, omit_defaults=True):
             field: list(dict.fromkeys(name for one in records for name in getattr(one, field)))
             for field in ("ties", "own", "declarations", "posts", "files", "tagged", "profiles")
         }
-        return cls(
-            **names,
-            documents=sum(one.documents for one in records),
-            fit=sum(one.fit for one in records),
-            time=min(one.time for one in records),
-        )
+        return cls(**names, time=min(one.time for one in records))
 
 
 encode_changes = msgspec.msgpack.Encoder().encode

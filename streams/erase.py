@@ -7,6 +7,7 @@ from tiecast.state.posts import erase_posts
 from tiecast.state.samples import erase_samples
 from tiecast.state.store import Store
 from tiecast.state.ties import erase_ties
+from tiecast.state.training import note_forgetting
 from tiecast.streams.identity import Identities
 from tiecast.streams.merging.files import erase_files
 from tiecast.streams.merging.merge import Merge
@@ -38,6 +39,7 @@ def erase(merge: Merge, person: str) -> None:
     transaction.write(
         "UNLINK", keys.public("person", person), keys.changes, keys.private("predictor")
     )
+    note_forgetting(transaction)
     transaction.start_generation()
 
 

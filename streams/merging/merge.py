@@ -11,6 +11,7 @@ from tiecast.state.own import DOCUMENTS, add_to_cells, column
 from tiecast.state.samples import add_samples, may_be_sampled, trim_samples
 from tiecast.state.tallies import add_counts
 from tiecast.state.ties import add_sent
+from tiecast.state.training import add_fit
 from tiecast.state.transaction import Transaction
 from tiecast.streams.identity import Identities
 from tiecast.streams.merging.ledger import Ledger
@@ -60,8 +61,8 @@ class Merge:
             self.changes.own = list(dict.fromkeys(person for person, _, _ in cells))
             if self.mail:
                 self._sample(self.mail, column(totals, DOCUMENTS))
-        self.counts["documents"] = self.changes.documents = self.ledger.documents
-        self.changes.fit = self.ledger.fit
+        self.counts["documents"] = self.ledger.documents
+        add_fit(self.transaction, self.ledger.fit)
         add_counts(self.transaction, self.counts)
         if announce:
             self.transaction.announce(self.changes)

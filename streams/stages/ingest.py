@@ -102,14 +102,14 @@ class Ingest:
             event = batch.events[at]
             by_type[type(event)].append((event, batch.fingerprints[at]))
         # 3. Erase first: the block makes the order of a `forget` in its batch irrelevant.
-        self._forget_first([event.user for event, _ in by_type[Forget]])
+        self._forget_first([one.user for one, _ in by_type[Forget] if isinstance(one, Forget)])
         # 4. Bring busy people up to a new model here, where nothing can conflict with it.
         self._reexpress_authors(batch)
         # 5. Merge the events into the sums that they touch.
         counts = Counter(
             applied=len(new), repeated=len(batch.events) - len(new), rejected=len(batch.rejections)
         )
-        counts.update({kind.__struct_config__.tag: len(some) for kind, some in by_type.items()})
+        counts.update({str(kind.__struct_config__.tag): len(by_type[kind]) for kind in by_type})
         add_counts(transaction, counts)
         add_rejections(transaction, batch.rejections)
         if new:
