@@ -1,0 +1,45 @@
+import pytest
+
+from tiecast.streams.settle import settle
+from tiecast.streams.stages.tags import TagTopics
+from tiecast.tag_client import TagClient
+
+
+@pytest.fixture
+def start():
+    """Claim the tag stage of a store."""
+    stages = []
+
+    def claimed(store):
+        stages.append(TagTopics(store))
+        stages[-1].claim()
+        return stages[-1]
+
+    yield claimed
+    for stage in stages:
+        stage.close()
+
+
+@pytest.fixture
+def follow(feed):
+    """Ingest events, and step a running stage until it has settled."""
+
+    def run(stage, events=()):
+        feed(stage.store, events)
+        while stage.step():
+            pass
+
+    return run
+
+
+@pytest.fixture
+def tagged(new_store, feed):
+    """A tag client of a new store that has settled on the events."""
+
+    def make(events, **shape):
+        store = new_store(**shape)
+        feed(store, events)
+        settle(store, ["tags"])
+        return TagClient(store, str)
+
+    return make
