@@ -70,6 +70,17 @@ def read_sent(reader: Reader, pairs: Sequence[tuple[str, str]], today: int) -> l
 
 def scan_sent(store: Store, today: int) -> Iterator[tuple[list[str], list[str], list[float]]]:
     """Every directed count, as chunks of senders, recipients and faded counts, in no set order."""
+    for senders, recipients, values in _scan(store):
+        yield senders, recipients, _faded(values, today, store.shape.half_life)
+
+
+def scan_days(store: Store) -> Iterator[tuple[list[str], list[str], list[dict[int, int]]]]:
+    """As `scan_sent`, with each pair's counts by day."""
+    for senders, recipients, values in _scan(store):
+        yield senders, recipients, list(map(_decode, values))
+
+
+def _scan(store: Store) -> Iterator[tuple[list[str], list[str], list[bytes]]]:
     sent = store.keys.private("sent", "")
     for people in slices(read_people(store, "ties"), 250):
         senders: list[str] = []
@@ -79,8 +90,7 @@ def scan_sent(store: Store, today: int) -> Iterator[tuple[list[str], list[str], 
             senders += [person] * (len(flat) // 2)
             fields += flat
         if senders:
-            recipients = [name.decode() for name in fields[::2]]
-            yield senders, recipients, _faded(fields[1::2], today, store.shape.half_life)
+            yield senders, [name.decode() for name in fields[::2]], fields[1::2]
 
 
 def read_contacts(store: Store, person: str, today: int) -> dict[str, tuple[float, float]]:

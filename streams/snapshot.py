@@ -31,6 +31,19 @@ def read_network(store: Store, topics: TopicModel | None = None) -> Network:
     It has everyone whom the store has met, also someone whose only post is deleted.
     """
     people, today = read_people(store), read_today(store)
+    cells, rows = read_all_cells(store, people, topics)
+    size = (
+        topics.size if topics else int(store.redis.hget(store.keys.private("model"), "topics") or 0)
+    )
+    own = own_interests(people, cells, rows, size, today, store.shape.half_life)
+    sent = read_sent_matrix(store, people, today)
+    return Network(people, sent, own, *read_declared(store, people))
+
+
+def read_all_cells(
+    store: Store, people: Sequence[str], topics: TopicModel | None
+) -> tuple[list[Cell], sparse.csr_array]:
+    """The people's cells as they stand, or with `topics` as they would be under that model."""
     lexicon = Lexicon()
     cells: list[Cell] = []
     rows = [sparse.csr_array((0, COLUMNS), dtype=np.int64)]
@@ -42,12 +55,13 @@ def read_network(store: Store, topics: TopicModel | None = None) -> Network:
         )
         cells += more[0]
         rows.append(more[1])
-    size = (
-        topics.size if topics else int(store.redis.hget(store.keys.private("model"), "topics") or 0)
-    )
-    own = own_interests(
-        people, cells, sparse.vstack(rows, "csr"), size, today, store.shape.half_life
-    )
+    return cells, sparse.vstack(rows, "csr")
+
+
+def read_declared(
+    store: Store, people: Sequence[str]
+) -> tuple[sparse.csr_array, list[str], list[str | None]]:
+    """People x terms, the sorted terms, and each person's role."""
     declarations = read_declarations(store, people)
     terms = sorted({term for said in declarations for term in said.interests})
     place = {term: index for index, term in enumerate(terms)}
@@ -56,8 +70,7 @@ def read_network(store: Store, topics: TopicModel | None = None) -> Network:
     declared = sparse.csr_array(
         (np.ones(len(columns)), np.array(columns, np.int32), ends), (len(people), len(terms))
     )
-    roles = [said.role for said in declarations]
-    return Network(people, read_sent_matrix(store, people, today), own, declared, terms, roles)
+    return declared, terms, [said.role for said in declarations]
 
 
 def read_sent_matrix(store: Store, people: Sequence[str], today: int) -> sparse.csr_array:
