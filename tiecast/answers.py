@@ -2,7 +2,7 @@
 
 import functools
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -33,7 +33,10 @@ def answering(describe: Callable[[Any], Iterable[str]]) -> Callable[[Command], C
             from tiecast.client import Client
 
             with Client(settings.redis_url(), settings.namespace, settings.secret) as client:
-                result = function(client, **parameters)
+                try:
+                    result = function(client, **parameters)
+                except UnicodeEncodeError:
+                    raise InputError("an argument is not valid UTF-8") from None
             if as_json or not sys.stdout.isatty():
                 click.echo(msgspec.json.encode(result))
             else:
@@ -42,12 +45,6 @@ def answering(describe: Callable[[Any], Iterable[str]]) -> Callable[[Command], C
         return answer
 
     return decorate
-
-
-def subject(words: Sequence[str], topic: int | None) -> int | str | None:
-    if words and topic is not None:
-        raise InputError("give either words or --topic")
-    return " ".join(words) if words else topic
 
 
 def printable(line: str) -> str:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Self
 from tiecast.errors import InputError
 from tiecast.models.names import normalise_person
 from tiecast.queries import lookups, outline, recommend, similar, who
-from tiecast.queries.errors import NotAllowedError, NotFoundError
-from tiecast.queries.ranked import page
+from tiecast.queries.errors import NotAllowedError, NotFoundError, needing
+from tiecast.queries.ranked import cut, page
 from tiecast.queries.results import (
     EgoNetwork,
     Explanation,
@@ -22,7 +22,7 @@ from tiecast.queries.results import (
 )
 from tiecast.queries.subscription import Subscription
 from tiecast.settings import Settings
-from tiecast.state.catalogue import NAMES, topic_subject
+from tiecast.state.catalogue import topic_subject
 from tiecast.state.keys import DEFAULT_NAMESPACE
 from tiecast.state.model_keys import read_model
 from tiecast.state.profiles import profile_key
@@ -52,7 +52,8 @@ class Client:
         if url is None:
             settings = Settings.load({"namespace": namespace, "secret": secret})
             url, namespace, secret = settings.redis_url(), settings.namespace, settings.secret
-        self.url, self.namespace, self._secret = url, namespace or DEFAULT_NAMESPACE, secret
+        self.url, self.namespace = url, namespace or DEFAULT_NAMESPACE
+        self._secret = secret
         self._store = Store(url, self.namespace)
         self._interpreter: Interpreter | None = None
 
@@ -80,13 +81,9 @@ class Client:
 
     def person(self, name: str, *, min_quality: float | None = None) -> Lookup | None:
         """Someone's profile. Below `min_quality` it is the popular one, with `fallback` set."""
-        store = self.store
-        document = store.redis.get(profile_key(store.keys, self.key_name(name)))
-        document = document or store.redis.get(profile_key(store.keys, self.stored_name(name)))
-        profile = lookups.decode_lookup(document) if document else None
-        return (
-            self._popular(fallback=True) if lookups.is_doubtful(profile, min_quality) else profile
-        )
+        profile = self._find(name)[1]
+        doubtful = lookups.is_doubtful(profile, min_quality)
+        return self._popular(fallback=True) if doubtful else profile
 
     def people(
         self, names: Iterable[str], *, min_quality: float | None = None
@@ -104,11 +101,7 @@ class Client:
 
     def names(self, prefix: str = "", *, limit: int = 10, offset: int = 0) -> list[str]:
         """The stored names that start with a prefix, in order."""
-        page(limit, offset)
-        start = b"[" + prefix.strip().lower().encode()
-        key = self.store.keys.public(NAMES)
-        found = self.store.redis.zrangebylex(key, start, start + b"\xff", offset, limit)
-        return [name.decode() for name in found]
+        return lookups.read_names(self.store, prefix.strip().lower(), page(limit, offset))
 
     def topic(self, topic: int, model: str | None = None) -> Topic:
         """A topic of the current model, or of the one that a profile names."""
@@ -168,7 +161,7 @@ class Client:
                 for topic, share in reader.topics_of(about).items()
             }
         if near is None:
-            return who.find_interested(self.store, subjects, wanted.stop)[wanted]
+            return who.find_interested(self.store, subjects, wanted)
         with self._neighbourhood.reach(self._known(near)[0]) as reach:
             return who.find_nearest(self.store, subjects, reach, wanted)
 
@@ -180,13 +173,13 @@ class Client:
         """Public files and bookmarked pages that someone has not opened or bookmarked."""
         name, profile = self._known(person)
         interests = {one.topic: one.score for one in profile.interests}
-        seen = recommend.read_seen(self.store, name)
-        return recommend.find_items(self.store, profile.model, interests, seen, page(limit, offset))
+        items = recommend.find_items(self.store, profile.model, interests)
+        return cut(recommend.unseen(self.store, name, items), page(limit, offset))
 
     def items(self, topic: int, *, limit: int = 10, offset: int = 0) -> list[Recommendation]:
         """The public files and bookmarked pages of a topic."""
-        model = self.topic(topic).model
-        return recommend.find_items(self.store, model, {topic: 1.0}, (), page(limit, offset))
+        items = recommend.find_items(self.store, self.topic(topic).model, {topic: 1.0})
+        return cut(items, page(limit, offset))
 
     def rank(self, person: str, texts: Sequence[str]) -> list[RankedText]:
         """The caller's own candidates, best for this person first. The texts are not stored."""
@@ -217,7 +210,8 @@ class Client:
         from tiecast.queries.texts import Interpreter
 
         reader = self._interpreter
-        model = read_model(self.store, reader.model if reader else None)
+        with needing("the topic model"):
+            model = read_model(self.store, reader.model if reader else None)
         if reader is None or reader.model is not model:
             reader = self._interpreter = Interpreter(model)
         return reader
@@ -229,11 +223,19 @@ class Client:
     def _popular(self, *, fallback: bool) -> Lookup:
         return lookups.as_popular(self.store.redis.get(self.store.keys.public("popular")), fallback)
 
+    def _find(self, name: str) -> tuple[str, Lookup | None]:
+        """An alias has no profile of its own, so only a miss needs the alias table."""
+        store, person = self.store, self.key_name(name)
+        document = store.redis.get(profile_key(store.keys, person))
+        if document is None and (aliased := self.stored_name(name)) != person:
+            person, document = aliased, store.redis.get(profile_key(store.keys, aliased))
+        return person, lookups.decode_lookup(document) if document else None
+
     def _known(self, name: str) -> tuple[str, Lookup]:
-        stored = self.stored_name(name)
-        if profile := self.person(stored):
-            return stored, profile
-        raise NotFoundError(f"not found: {name}")
+        person, profile = self._find(name)
+        if profile is None:
+            raise NotFoundError(f"not found: {name}")
+        return person, profile
 
 
 def _refuse_excess(texts: Sequence[str]) -> None:

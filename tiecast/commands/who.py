@@ -20,7 +20,9 @@ def command(
     client: "Client", words: tuple[str, ...], topic: int | None, near: str | None, **paging: int
 ) -> list["Match"]:
     """Find who is interested in a subject."""
-    about = answers.subject(words, topic)
+    from tiecast.queries.outline import either
+
+    about = either(" ".join(words), topic)
     if about is None:
         raise click.UsageError("Give some words, or --topic.")
     return client.who(about, near=near, **paging)

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tiecast.answers import answering, limit_option, share_line, subject, topic_option
+from tiecast.answers import answering, limit_option, share_line, topic_option
 
 if TYPE_CHECKING:
     from tiecast.client import Client
@@ -34,4 +34,6 @@ def command(
 
     WORDS name a term or a topic. Without them, the strongest interest is explained.
     """
-    return client.why(person, subject(words, topic), limit=limit)
+    from tiecast.queries.outline import either
+
+    return client.why(person, either(" ".join(words), topic), limit=limit)

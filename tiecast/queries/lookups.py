@@ -6,6 +6,7 @@ import msgspec
 
 from tiecast.errors import InputError, StoreError
 from tiecast.queries.results import Lookup, Topic
+from tiecast.state.catalogue import NAMES
 from tiecast.state.keys import Keys
 from tiecast.state.profiles import profile_key
 from tiecast.state.store import Store
@@ -59,3 +60,10 @@ def read_topics(store: Store, model: str, numbers: range) -> list[Topic]:
     """Those of the topics that the model has."""
     keys = [store.keys.public("topic", model, str(number)) for number in numbers]
     return [decode_topic(document) for document in store.redis.mget(keys) if document]
+
+
+def read_names(store: Store, prefix: str, wanted: slice) -> list[str]:
+    start, count = b"[" + prefix.encode(), wanted.stop - wanted.start
+    key = store.keys.public(NAMES)
+    names = store.redis.zrangebylex(key, start, start + b"\xff", wanted.start, count)
+    return [name.decode() for name in names if isinstance(name, bytes)]

@@ -4,6 +4,7 @@ Three ties reach much of an organisation, which is too much to fetch for each qu
 first question loads what the propagate stage loads, and later ones read only what has changed.
 """
 
+import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,7 +16,7 @@ from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.methods import Paper
 from tiecast.queries.errors import NotFoundError, needing
 from tiecast.queries.routes import Routes
-from tiecast.state.changes import read_log
+from tiecast.state.log import read_changes
 from tiecast.state.model_keys import read_model
 from tiecast.state.store import Store
 from tiecast.state.tallies import read_today
@@ -61,7 +62,7 @@ class Neighbourhood:
         # Taken out while it changes, so that a fault midway leaves nothing half updated.
         mirror, self._mirror = self._mirror if epoch == self._epoch else None, None
         if mirror and end != self._position:
-            changes = read_log(store, self._position, end)
+            changes = read_changes(store, self._position, end)
             if changes is None:
                 mirror = None
             else:
@@ -90,18 +91,25 @@ class Reach:
         self._routes = Routes(self._people.index[person], flows.outward, flows.inward)
 
     def nearest(self, count: int) -> list[str]:
+        """The first `count` of everyone by `nearest_first`, in no set order."""
         strengths = self._routes.strengths
         reached = np.flatnonzero(strengths)
         if len(reached) > count:
-            reached = reached[np.argpartition(-strengths[reached], count)[:count]]
+            least = -np.partition(-strengths[reached], count - 1)[count - 1]
+            nearer = reached[strengths[reached] > least]
+            reached = np.concatenate((nearer, reached[strengths[reached] == least]))[:count]
         return [self._people.names[one] for one in reached.tolist()]
 
-    def distances(self, people: Sequence[str]) -> list[float]:
-        """Infinite beyond three ties."""
-        numbers = np.array([self._people.index.get(one, -1) for one in people], np.int64)
-        with np.errstate(divide="ignore"):
-            distances = -np.log(self._routes.strengths[numbers] * (numbers >= 0))
-        return list(distances.round(4).tolist())
+    def nearest_first(self, people: Sequence[str]) -> list[str]:
+        """Those of some people who are within three ties."""
+        index, strengths = self._people.index, self._routes.strengths
+        numbers = np.sort(np.array([index[one] for one in people if one in index], np.int64))
+        numbers = numbers[strengths[numbers] > 0]
+        ordered = numbers[np.argsort(-strengths[numbers], kind="stable")]
+        return [self._people.names[one] for one in ordered.tolist()]
+
+    def distance(self, person: str) -> float:
+        return round(-math.log(self._routes.strengths[self._people.index[person]]), 4)
 
     def path(self, person: str) -> list[str]:
         return [self._people.names[one] for one in self._routes.path(self._people.index[person])]

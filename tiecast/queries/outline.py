@@ -2,10 +2,18 @@
 
 from collections.abc import Callable
 
+from tiecast.errors import InputError
 from tiecast.models.names import normalise_label
 from tiecast.queries.errors import NotFoundError
 from tiecast.queries.results import Explanation, Topic
 from tiecast.state.profiles import Profile
+
+
+def either(words: str | None, topic: int | None) -> int | str | None:
+    """The subject of a command or a request, which names it in one of two ways."""
+    if words and topic is not None:
+        raise InputError("give either words or a topic's number")
+    return words or topic
 
 
 def choose_subject(

@@ -1,19 +1,19 @@
 """Who is interested in something."""
 
-import math
 from collections.abc import Mapping
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from tiecast.models.names import normalise_label
-from tiecast.queries.ranked import best_first, read_heads
+from tiecast.queries.ranked import DEEPENING, best_first, cut, read_heads, read_scores, summed
 from tiecast.queries.results import Match
-from tiecast.state.catalogue import MILLION, tag_subject, term_subject, who_key
+from tiecast.state.catalogue import tag_subject, term_subject, who_key
 from tiecast.state.store import Store
 
 if TYPE_CHECKING:
     from tiecast.queries.neighbourhood import Reach
 
-_DEPTH = 300
+_FIRST_DEPTH = 200
 
 
 def named_subjects(words: str) -> dict[str, float]:
@@ -32,35 +32,52 @@ def named_subjects(words: str) -> dict[str, float]:
     }
 
 
-def find_interested(store: Store, subjects: Mapping[str, float], count: int) -> list[Match]:
-    """By the weighted sum of their scores, among the `_DEPTH` or `count` best for each subject."""
-    weights = {who_key(subject): weight for subject, weight in subjects.items()}
-    found = best_first(read_heads(store, weights, max(_DEPTH, count)))[:count]
-    return [Match(person.decode(), round(score, 6)) for person, score in found]
+def find_interested(store: Store, subjects: Mapping[str, float], wanted: slice) -> list[Match]:
+    """By the weighted sum of their scores."""
+    found = cut(best_first(store, _weights(subjects)), wanted)
+    return [Match(person.decode(), score) for person, score, _ in found]
 
 
 def find_nearest(
     store: Store, subjects: Mapping[str, float], reach: "Reach", wanted: slice
 ) -> list[Match]:
-    """The interested, nearest first; those beyond three ties come last, by score.
-
-    A rare subject's list is read whole. A common one's may not be, but then the asker's nearest
-    people, who are looked up by name, include some who have it.
-    """
-    weights = {who_key(subject): weight for subject, weight in subjects.items()}
-    depth = max(_DEPTH, wanted.stop)
-    heads = read_heads(store, weights, depth)
-    nearest = [person.encode() for person in reach.nearest(depth)]
-    for head, (key, weight) in zip(heads, weights.items(), strict=True):
-        if len(head) == depth and nearest:
-            scores = store.redis.zmscore(store.keys.public(key), nearest)
-            head |= {p: s * weight / MILLION for p, s in zip(nearest, scores, strict=True) if s}
-    scored = {person.decode(): round(score, 6) for person, score in best_first(heads)}
-    scored.pop(reach.person, None)
-    distances = dict(zip(scored, reach.distances(list(scored)), strict=True))
-    return [
-        Match(person, scored[person])
-        if math.isinf(distances[person])
-        else Match(person, scored[person], distances[person], reach.path(person))
-        for person in sorted(scored, key=distances.__getitem__)[wanted]
+    """The interested, nearest first; those beyond three ties come last, by score."""
+    scores = _within_reach(store, _weights(subjects), reach, wanted.stop)
+    near = reach.nearest_first(list(scores))
+    matches = [
+        Match(person, round(scores[person], 6), reach.distance(person), reach.path(person))
+        for person in near[wanted]
     ]
+    if len(near) < wanted.stop:
+        listed = {reach.person, *near}
+        everyone = (Match(p.decode(), s) for p, s, _ in best_first(store, _weights(subjects)))
+        far = (match for match in everyone if match.person not in listed)
+        matches += islice(far, max(wanted.start - len(near), 0), wanted.stop - len(near))
+    return matches
+
+
+def _within_reach(
+    store: Store, weights: Mapping[str, float], reach: "Reach", count: int
+) -> dict[str, float]:
+    """The scores of some people, among whom are the `count` nearest who have one.
+
+    A rare subject's list is read whole. For a common one, the nearest are looked up by name.
+    """
+    depth = _FIRST_DEPTH
+    while True:
+        heads = read_heads(store, weights, depth)
+        if all(len(head) < depth for head in heads):
+            return {person.decode(): score for person, score in summed(heads)}
+        nearest = reach.nearest(depth)
+        heads = [
+            head if len(head) < depth else read_scores(store, key, weight, nearest)
+            for head, (key, weight) in zip(heads, weights.items(), strict=True)
+        ]
+        scores = {person.decode(): score for person, score in summed(heads)}
+        if len(nearest) < depth or len(scores.keys() & nearest) >= count:
+            return {person: scores[person] for person in nearest if person in scores}
+        depth *= DEEPENING
+
+
+def _weights(subjects: Mapping[str, float]) -> dict[str, float]:
+    return {who_key(subject): weight for subject, weight in subjects.items()}

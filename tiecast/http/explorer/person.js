@@ -85,7 +85,7 @@ export async function person(parameters, signal) {
     const draw = (why) =>
       drawing.replaceChildren(network.ties ? egoNetwork(network, sharesByContact(why)) : note(network.message));
     if (!drawing.firstChild) draw();
-    const why = await get("why", { person, limit: 6, ...chosen }).catch((error) => error);
+    const why = await get("why", { person, limit: 6, topic: chosen.topic, words: chosen.term }).catch((error) => error);
     if (mine !== turn) return;
     reasons.replaceChildren(html("div", {}, why.sources ? explanation(why) : note(why.message)));
     draw(why);

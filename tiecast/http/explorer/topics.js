@@ -17,7 +17,7 @@ export async function topics() {
       "a",
       { class: "card tile", href: route("topic", { topic }) },
       html("b", {}, label),
-      note(keywords.slice(0, 12).map(({ word }) => word).join(" · ")),
+      note(keywords.slice(0, 12).join(" · ")),
     );
   const draw = (all) =>
     all.length ? html("div", { class: "tiles" }, all.map(tile)) : note("No model has been trained yet.");
@@ -26,8 +26,8 @@ export async function topics() {
 
 export async function topic(parameters) {
   const topic = parameters.get("topic");
-  const { label, keywords } = await get("topic", { topic });
-  const words = keywords.map(({ word, probability }) => ({ label: word, value: probability }));
+  const { label, keywords, weights } = await get("topic", { topic });
+  const words = keywords.map((word, at) => ({ label: word, value: weights[at] }));
   const draw = (all) => ranking(all.map(itemRow), "No pages or public files.");
   return [
     heading(label, note(`Topic ${topic}`)),
