@@ -6,7 +6,7 @@ it fails. Reaching beneath them takes private API, which is why Faust's version 
 """
 
 import asyncio
-import signal
+import logging
 import tempfile
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
@@ -24,7 +24,13 @@ if TYPE_CHECKING:
     from tiecast.streams.kafka.worker import Worker
 
 
+# Faust would log under this module's name, which is heard by default.
+_faust_log = logging.getLogger("faust")
+
+
 class _ConsumerThread(driver.AIOKafkaConsumerThread):
+    logger = _faust_log
+
     @property
     def _member(self) -> "Member":
         return _worker_of(self.app).member
@@ -47,6 +53,8 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 class _Consumer(driver.Consumer):
+    logger = _faust_log
+
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
@@ -63,6 +71,7 @@ class _Boot(BootStrategy):
 
 class _App(faust.App):
     BootStrategy = _Boot
+    logger = _faust_log
     worker: "Worker"
 
     def _new_transport(self) -> _Transport:
@@ -81,7 +90,7 @@ def _worker_of(app: AppT) -> "Worker":
 
 
 def run(worker: "Worker") -> None:
-    """Join the group and work until SIGTERM or SIGINT; then drain and leave."""
+    """Join the group and work until `worker.stop()`; then drain and leave."""
 
     async def main(folder: str) -> None:
         loop = asyncio.get_running_loop()
@@ -92,8 +101,6 @@ def run(worker: "Worker") -> None:
                 await app.start()
             except Exception as error:
                 raise BrokerError(f"cannot join Kafka's consumer group: {error!r}") from None
-            for stop in (signal.SIGTERM, signal.SIGINT):
-                loop.add_signal_handler(stop, worker.stop)
             await asyncio.to_thread(worker.run)
         finally:
             await app.stop()

@@ -146,7 +146,8 @@ class Member:
 
     def interrupt(self) -> None:
         """Make a `poll` that is waiting return."""
-        self._loop.call_soon_threadsafe(self._end_poll)
+        if self._polling:
+            self._loop.call_soon_threadsafe(self._end_poll)
 
     def _end_poll(self) -> None:
         if self._polling and not self._polling.expired():

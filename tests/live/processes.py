@@ -24,6 +24,13 @@ def own_environment(**settings):
     return kept | {f"TIECAST_{name.upper()}": str(value) for name, value in settings.items()}
 
 
+def run_tiecast(folder, *arguments, **settings):
+    """Run a command that must succeed."""
+    command = [*TIECAST, *map(str, arguments)]
+    done = subprocess.run(command, cwd=folder, env=own_environment(**settings), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+
+
 def wait_until(condition, describe=lambda: "", seconds=180, every=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -119,6 +126,11 @@ class WorkerProcess:
     def wait_until_ready(self):
         self.wait_until(lambda: self.get("/ready")[0] == 200)
         return self
+
+    def stage_processes(self):
+        """Stages are forked by a server process, so they are the worker's grandchildren."""
+        helpers = psutil.Process(self.process.pid).children()
+        return [stage for helper in helpers for stage in helper.children()]
 
     def signal_all(self, number):
         """Send a signal to the worker and its stages, as happens when a machine is paused."""

@@ -1,5 +1,6 @@
 """`tiecast worker`."""
 
+import signal
 from typing import TYPE_CHECKING
 
 import click
@@ -69,6 +70,8 @@ def command(
     worker = Worker(
         broker, open_store, chosen, session_timeout=session_timeout, accept_gaps=accept_gaps
     )
+    for ending in signal.SIGTERM, signal.SIGINT:
+        signal.signal(ending, lambda *_: worker.stop())
     with reporting_health(worker, health_host, health_port):
         run(worker)
 

@@ -1,0 +1,1 @@
+"""The live service on embedded servers, fed by a generated organisation."""
