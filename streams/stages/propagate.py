@@ -33,11 +33,11 @@ class Propagator(Follower):
         restored = QualityPredictor.from_bytes(packed) if packed else None
         self._assessor = Assessor(self.engine, self.model, restored)
         self._composer = Composer(self.mirror, self.engine, self.model, self._assessor)
+        self._published = 0
         self._withdraw_leftovers()
         self.engine.due &= self.mirror.exists
         self._unpublished = self.engine.due.copy()
         self._retired, self._saved = False, self._assessor.predictor.examples
-        self._published = 0
 
     def absorb(self, changes: Changes) -> None:
         if changes.ties or changes.own or changes.declarations or changes.tagged or changes.posts:
