@@ -2,8 +2,10 @@
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 
+@lru_cache(1 << 16)
 def normalise_person(name: str) -> str:
     """Trim, lower-case and drop a display name.
 
@@ -16,6 +18,7 @@ def normalise_person(name: str) -> str:
     return name
 
 
+@lru_cache(1 << 16)
 def normalise_label(label: str) -> str:
     """Trim, lower-case and compose a tag or a declared term.
 

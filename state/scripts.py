@@ -32,13 +32,13 @@ end
 
 READ = f"""#!lua flags=no-writes
 {_CALL}
-return cmsgpack.pack(call_all(ARGV[1]))
+return {{cmsgpack.pack(call_all(ARGV[1])), KEYS[1] and redis.call('HGET', KEYS[1], 'head')}}
 """
 
 COMMIT = f"""#!lua
 {_CALL}
 local meta, log = KEYS[1], KEYS[2]
-local fences, head, writes, record, nonce, log_bytes = unpack(ARGV, 1, 6)
+local fences, writes, record, nonce, log_bytes = unpack(ARGV, 1, 5)
 
 -- 1. The writer still owns what it claimed.
 for _, fence in ipairs(cmsgpack.unpack(fences)) do
@@ -46,10 +46,12 @@ for _, fence in ipairs(cmsgpack.unpack(fences)) do
 end
 
 -- 2. What it read still holds. An unchanged head proves that without reading again.
-if #ARGV > 6 then
-  if redis.call('HGET', meta, 'head') ~= head then
-    for i = 7, #ARGV, 2 do
-      if redis.sha1hex(cmsgpack.pack(call_all(ARGV[i]))) ~= ARGV[i + 1] then return 'conflict' end
+if #ARGV > 5 then
+  local head = redis.call('HGET', meta, 'head')
+  for i = 6, #ARGV, 3 do
+    local read_at, request, digest = unpack(ARGV, i, i + 2)
+    if read_at ~= head and redis.sha1hex(cmsgpack.pack(call_all(request))) ~= digest then
+      return 'conflict'
     end
   end
   redis.call('HSET', meta, 'head', nonce)

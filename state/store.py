@@ -39,7 +39,7 @@ class Store:
         self.redis = connect(url)
         self.shape = Shape()
         self.commit_script = self.redis.register_script(scripts.COMMIT)
-        self._read_script = self.redis.register_script(scripts.READ)
+        self.read_script = self.redis.register_script(scripts.READ)
 
     @classmethod
     def open(cls, url: str, namespace: str = DEFAULT_NAMESPACE) -> "Store":
@@ -84,12 +84,8 @@ class Store:
         return [
             reply
             for request in requests_of(commands)
-            for reply in unpack(self.read_packed(request))
+            for reply in unpack(self.read_script(args=[request])[0])
         ]
-
-    def read_packed(self, request: bytes) -> bytes:
-        packed: bytes = self._read_script(args=[request])
-        return packed
 
     def transaction(self) -> Transaction:
         return Transaction(self)
@@ -98,8 +94,8 @@ class Store:
         """Fill a transaction and commit it, again and again until nothing conflicts."""
         while True:
             transaction = self.transaction()
-            result = fill(transaction)
             with contextlib.suppress(ConflictError):
+                result = fill(transaction)
                 transaction.commit()
                 return result
 

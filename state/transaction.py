@@ -53,7 +53,6 @@ class Transaction:
         self.shape = store.shape
         self.writes: list[Command] = []
         self._fences: list[Command] = []
-        self._head = b""
         self._watched: list[bytes | str] = []
         self._changes: list[Changes] = []
         self._callbacks: list[Callable[[], None]] = []
@@ -63,12 +62,11 @@ class Transaction:
 
     def read(self, commands: Iterable[Command]) -> list[Any]:
         """As `Store.read`, and commit only if the replies still hold."""
-        if not self._watched:
-            self._head = self.store.read([("HGET", self.keys.meta, "head")])[0] or b""
         replies = []
         for request in requests_of(commands):
-            packed = self.store.read_packed(request)
-            self._watched += request, hashlib.sha1(packed, usedforsecurity=False).hexdigest()
+            packed, head = self.store.read_script(keys=[self.keys.meta], args=[request])
+            digest = hashlib.sha1(packed, usedforsecurity=False).hexdigest()
+            self._watched += head or b"", request, digest
             replies += unpack(packed)
         return replies
 
@@ -92,7 +90,7 @@ class Transaction:
         outcome = self.store.commit_script(
             keys=[self.keys.meta, self.keys.changes],
             args=[
-                *(pack(self._fences), self._head, pack(self.writes)),
+                *(pack(self._fences), pack(self.writes)),
                 *(record, new_token(), MAX_LOG_BYTES, *self._watched),
             ],
         )

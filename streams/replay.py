@@ -1,38 +1,51 @@
 """Runs events through the stages without Kafka."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from concurrent.futures import Future, ThreadPoolExecutor
+from copy import copy
+from itertools import cycle
 
 from tiecast.errors import InputError
-from tiecast.state.rejections import Rejection
 from tiecast.state.store import Store
 from tiecast.streams.files import CHUNK_EVENTS, Chunk
 from tiecast.streams.identity import Identities
 from tiecast.streams.settle import settle
-from tiecast.streams.stages.ingest import Fetch, Ingest
+from tiecast.streams.stages.ingest import Fetch, Ingest, Outcome
 
 __all__ = ["Outcome", "ingest_all", "replay", "settle"]
 
 # Without topics every message's terms wait in Redis. Past this many, a first model takes them.
 _LONGEST_BACKLOG = 1_000_000
-
-
-class Outcome(NamedTuple):
-    counts: Counter[str]  # applied, repeated, rejected, ignored, bulk, documents, and by type
-    first_rejections: list[Rejection]
+_LANES = 2
 
 
 def ingest_all(store: Store, identities: Identities, chunks: Iterable[Chunk]) -> Outcome:
-    ingest = Ingest(store, identities, CHUNK_EVENTS)
-    backlog_limit = _LONGEST_BACKLOG
-    for chunk in chunks:
-        ingest.apply([Fetch(*chunk)])
-        backlog = min(ingest.counts["email"] + ingest.counts["chat"], ingest.counts["documents"])
-        if ingest.model.topics is None and backlog > backlog_limit:
+    """Commit the chunks in order. While one is in Redis, the next is being decoded and inferred."""
+    lanes = [Ingest(store, copy(identities), CHUNK_EVENTS) for _ in range(_LANES)]
+    outcome, backlog_limit = Outcome(Counter(), []), _LONGEST_BACKLOG
+
+    def apply(lane: Ingest, chunk: Chunk, turn: Callable[[], object]) -> None:
+        nonlocal backlog_limit
+        outcome.add(lane.apply([Fetch(*chunk)], turn))
+        counts = outcome.counts
+        backlog = min(counts["email"] + counts["chat"], counts["documents"])
+        if lane.model.topics is None and backlog > backlog_limit:
             settle(store, ["train"])
             backlog_limit *= 2
-    return Outcome(ingest.counts, ingest.first_rejections)
+
+    running: deque[Future[None]] = deque()
+    with ThreadPoolExecutor(_LANES) as pool:
+        try:
+            for chunk, lane in zip(chunks, cycle(lanes)):
+                if len(running) == _LANES:
+                    running.popleft().result()
+                turn = running[-1].result if running else lambda: None
+                running.append(pool.submit(apply, lane, chunk, turn))
+        finally:
+            for future in running:
+                future.result()
+    return outcome
 
 
 def replay(

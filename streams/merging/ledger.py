@@ -29,7 +29,7 @@ class Ledger:
         self._packed: dict[bytes, int] = {}
         self._text_entries: list[int] = []
         self._packed_entries: list[int] = []
-        self._groups: list[tuple[Bags, NDArray[np.int64]]] = []
+        self._sums: list[sparse.csr_array] = []
 
     def day(self, time: float) -> int:
         """The day under which an event is filed."""
@@ -48,30 +48,28 @@ class Ledger:
 
     def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
         """Add each bag to the cell that `row` numbered."""
-        count = len(rows)
-        entries = np.column_stack([rows, np.arange(count), np.ones(count, np.int64)])
-        self._groups.append((bags, entries))
+        self._add(bags, np.array(rows), np.arange(len(rows)), np.ones(len(rows), np.int64))
 
     def close(self) -> tuple[list[Cell], sparse.csr_array]:
         """The cells, and a row of sums for each."""
         if self._texts:
             bags = self.lexicon.read(Document(body=text) for text in self._texts)
-            self._groups.append((bags, np.reshape(self._text_entries, (-1, 3))))
+            self._add(bags, *np.reshape(self._text_entries, (-1, 3)).T)
         if self._packed:
             bags = self.lexicon.unpack(self._packed)
-            self._groups.append((bags, np.reshape(self._packed_entries, (-1, 3))))
-        sums = [self._sums(bags, *entries.T) for bags, entries in self._groups]
-        total = sum(sums[1:], sums[0]) if sums else sparse.csr_array((0, 0), dtype=np.int64)
-        total.resize(len(self._cells), COLUMNS)
-        return list(self._cells), total
+            self._add(bags, *np.reshape(self._packed_entries, (-1, 3)).T)
+        sums = self._sums or [sparse.csr_array((0, 0), dtype=np.int64)]
+        for one in sums:
+            one.resize(len(self._cells), COLUMNS)
+        return list(self._cells), sum(sums[1:], sums[0])
 
-    def _sums(
+    def _add(
         self,
         bags: Bags,
         rows: NDArray[np.int64],
         documents: NDArray[np.int64],
         signs: NDArray[np.int64],
-    ) -> sparse.csr_array:
+    ) -> None:
         places = rows.astype(np.int32), documents.astype(np.int32)
         gather = sparse.csr_array((signs, places), shape=(len(self._cells), len(bags)))
         sizes = bags.sizes
@@ -82,4 +80,4 @@ class Ledger:
             inference = self.topics.infer(bags)
             parts.append(gather @ inference.weights)
             self.fit += float(inference.fit[added].sum())
-        return sparse.hstack(parts, format="csr")
+        self._sums.append(sparse.hstack(parts, format="csr"))

@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple, get_args
 
 from tiecast.errors import ConflictError
 from tiecast.models.clock import day_of
@@ -13,11 +14,11 @@ from tiecast.state.offsets import Offsets
 from tiecast.state.rejections import Rejection, add_rejections
 from tiecast.state.seen import mark_seen
 from tiecast.state.store import Store
-from tiecast.state.tallies import add_counts, add_days
+from tiecast.state.tallies import add_days
 from tiecast.state.transaction import Transaction
 from tiecast.streams.batch import Batch, Fetch, batches
 from tiecast.streams.erase import erase, is_forgotten
-from tiecast.streams.events import Bookmark, Chat, Email, File, Forget, Message, Profile, Tie
+from tiecast.streams.events import Event, Message
 from tiecast.streams.identity import Identities
 from tiecast.streams.merging.bookmarks import merge_bookmarks
 from tiecast.streams.merging.files import merge_files
@@ -27,18 +28,22 @@ from tiecast.streams.merging.messages import merge_messages
 from tiecast.streams.merging.people import merge_profiles, merge_ties
 from tiecast.streams.reexpress import reexpress, stale_among
 
-__all__ = ["Fetch", "Ingest"]
+__all__ = ["Fetch", "Ingest", "Outcome"]
 
 # Small enough that a lookup waits only a few milliseconds behind a commit.
 LIVE_BATCH = 1_000
 _FIRST_REJECTIONS = 10
-_MERGERS: list[tuple[tuple[type, ...], Callable[[Merge, Any], None]]] = [
-    ((Email, Chat), merge_messages),
-    ((Bookmark,), merge_bookmarks),
-    ((File,), merge_files),
-    ((Tie,), merge_ties),
-    ((Profile,), merge_profiles),
-]
+_KINDS = {kind: kind.__struct_config__.tag for kind in get_args(Event)}
+
+
+class Outcome(NamedTuple):
+    counts: Counter[str]  # applied, repeated, rejected, ignored, bulk, documents, and by type
+    first_rejections: list[Rejection]
+
+    def add(self, other: "Outcome") -> None:
+        self.counts.update(other.counts)
+        room = _FIRST_REJECTIONS - len(self.first_rejections)
+        self.first_rejections.extend(other.first_rejections[:room])
 
 
 class Ingest:
@@ -46,8 +51,6 @@ class Ingest:
 
     def __init__(self, store: Store, identities: Identities, batch_size: int = LIVE_BATCH) -> None:
         self.store = store
-        self.counts: Counter[str] = Counter()  # of what this one has committed
-        self.first_rejections: list[Rejection] = []
         self.model = Model.untrained()
         self._identities = identities
         self._batch_size = batch_size
@@ -60,74 +63,65 @@ class Ingest:
         self.store.refresh()
         return self._offsets.claim(sources)
 
-    def apply(self, fetches: Iterable[Fetch]) -> None:
+    def apply(self, fetches: Iterable[Fetch], turn: Callable[[], object] = lambda: None) -> Outcome:
         """Commit every event, or its rejection, with the offsets.
 
+        `turn` may block: no sum is read and nothing is written until it has returned.
         After DeposedError or a Redis error, `claim` again and go on from the offsets it gives.
         """
+        outcome = Outcome(Counter(), [])
         for batch in batches(fetches, self._batch_size):
-            while not self._commit(batch):
-                pass
+            counts = self.store.atomically(partial(self._fill, batch, turn))
+            outcome.add(Outcome(counts, batch.rejections))
+        return outcome
 
     def forget(self, name: str) -> None:
         """Erase a person and block later events about them."""
-        while not self._attempt(lambda transaction: self._erase(transaction, name)):
-            pass
+        self.store.atomically(lambda one: erase(self._begin(one), self._identities.person(name)))
 
-    def _commit(self, batch: Batch) -> bool:
-        return self._attempt(lambda transaction: self._fill(transaction, batch))
+    def _fill(
+        self, batch: Batch, turn: Callable[[], object], transaction: Transaction
+    ) -> Counter[str]:
+        merge = self._begin(transaction)
+        # 1. Commit only as the partitions' owner, from the offsets last committed.
+        self._offsets.advance(transaction, batch.offsets)
+        # 2. Keep the events that are new.
+        new = mark_seen(transaction, batch.fingerprints)
+        events: dict[str, list[Any]] = defaultdict(list)
+        for at in new:
+            event = batch.events[at]
+            events[_KINDS[type(event)]].append((event, batch.fingerprints[at]))
+        # 3. Do the heavy part, which needs nothing from the store.
+        merge_messages(merge, events["email"] + events["chat"])
+        merge_ties(merge, events["tie"])
+        turn()
+        # 4. Erase first: the block makes the place of a `forget` in its batch irrelevant.
+        self._forget_first([event.user for event, _ in events["forget"]])
+        # 5. Bring busy people up to a new model here, where nothing can conflict with it.
+        self._reexpress_authors(batch)
+        # 6. Weigh the other events against what is stored, and add everything to the sums.
+        merge_bookmarks(merge, events["bookmark"])
+        merge_files(merge, events["file"])
+        merge_profiles(merge, events["profile"])
+        merge.counts.update({kind: len(some) for kind, some in events.items()})
+        merge.counts.update(
+            applied=len(new), repeated=len(batch.events) - len(new), rejected=len(batch.rejections)
+        )
+        merge.finish(announce=bool(new))
+        add_rejections(transaction, batch.rejections)
+        add_days(transaction, Counter(day_of(batch.events[at].seconds) for at in new))
+        return merge.counts
 
-    def _attempt(self, fill: Callable[[Transaction], None]) -> bool:
-        transaction = self.store.transaction()
+    def _begin(self, transaction: Transaction) -> Merge:
+        """A merge under the current model and identity rules, which commits only while they hold."""
         [generation] = transaction.read([("HGET", self.store.keys.meta, "generation")])
         if generation != self._generation or not generation:
             self.store.refresh()
             self._identities.reload()
             self.model = read_model(self.store, self.model)
             self._generation = generation
-        try:
-            fill(transaction)
-            transaction.commit()
-        except ConflictError:
-            return False
-        return True
-
-    def _fill(self, transaction: Transaction, batch: Batch) -> None:
-        # 1. Commit only as the partitions' owner, from the offsets last committed.
-        self._offsets.advance(transaction, batch.offsets)
-        # 2. Keep the events that are new.
-        new = mark_seen(transaction, batch.fingerprints)
-        by_type = defaultdict(list)
-        for at in new:
-            event = batch.events[at]
-            by_type[type(event)].append((event, batch.fingerprints[at]))
-        # 3. Erase first: the block makes the order of a `forget` in its batch irrelevant.
-        self._forget_first([one.user for one, _ in by_type[Forget] if isinstance(one, Forget)])
-        # 4. Bring busy people up to a new model here, where nothing can conflict with it.
-        self._reexpress_authors(batch)
-        # 5. Merge the events into the sums that they touch.
-        counts = Counter(
-            applied=len(new), repeated=len(batch.events) - len(new), rejected=len(batch.rejections)
-        )
-        counts.update({str(kind.__struct_config__.tag): len(by_type[kind]) for kind in by_type})
-        add_counts(transaction, counts)
-        add_rejections(transaction, batch.rejections)
-        if new:
-            merge = self._merge(transaction)
-            for kinds, merger in _MERGERS:
-                if events := [pair for kind in kinds for pair in by_type[kind]]:
-                    merger(merge, events)
-            merge.finish()
-            counts.update(merge.counts)
-            add_days(transaction, Counter(day_of(batch.events[at].seconds) for at in new))
-        transaction.after_commit(lambda: self._note(counts, batch.rejections))
-
-    def _merge(self, transaction: Transaction) -> Merge:
         ledger = Ledger(self._lexicon, self.model.topics, self.store.shape.half_life)
         return Merge(transaction, self._identities, ledger)
-
-    def _erase(self, transaction: Transaction, name: str) -> None:
-        erase(self._merge(transaction), self._identities.person(name))
 
     def _forget_first(self, names: list[str]) -> None:
         if due := [name for name in names if not is_forgotten(self._identities, name)]:
@@ -138,9 +132,8 @@ class Ingest:
     def _reexpress_authors(self, batch: Batch) -> None:
         names = (one.sender if isinstance(one, Message) else one.user for one in batch.events)
         if stale := stale_among(self.store, map(self._identities.__getitem__, names)):
-            self._attempt(lambda one: reexpress(one, self.model, self._lexicon, stale))
+            transaction = self.store.transaction()
+            self._begin(transaction)
+            reexpress(transaction, self.model, self._lexicon, stale)
+            transaction.commit()
             raise ConflictError("the batch was read before its authors were re-expressed")
-
-    def _note(self, counts: Counter[str], rejections: list[Rejection]) -> None:
-        self.counts.update(counts)
-        self.first_rejections += rejections[: _FIRST_REJECTIONS - len(self.first_rejections)]

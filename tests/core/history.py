@@ -35,9 +35,7 @@ def mail(sender, recipients, text="", time=0, **more):
 
 
 def ingest(store, events, batch_size=1000, secret=None):
-    stage = Ingest(store, Identities(store, secret), batch_size)
-    stage.apply([fetch(events)])
-    return stage
+    return Ingest(store, Identities(store, secret), batch_size).apply([fetch(events)])
 
 
 def fetch(events, first=0, source="events"):

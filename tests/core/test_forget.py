@@ -62,7 +62,8 @@ def test_it_does_not_matter_when_the_forget_arrives(new_store, seed):
 
 
 def test_a_worker_that_is_running_follows_the_block(store):
-    worker = ingest(store, [mail(GONE, ["bob"])])
+    worker = Ingest(store, Identities(store))
+    worker.apply([fetch([mail(GONE, ["bob"])])])
     Ingest(store, Identities(store)).forget(GONE)
     worker.apply([fetch([mail(GONE, ["bob"], time=1)])])
     settle(store)
