@@ -8,6 +8,7 @@ import numpy as np
 
 from tiecast.models.evaluation.gating import Result, classify, gating
 from tiecast.models.evaluation.held_out import Round
+from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.evaluation.validation import CRITERIA, Validation
 from tiecast.models.network import Network
@@ -49,21 +50,22 @@ class Regression:
         topics.require_enough_to_predict()
         rounds = topics.rounds
         require(min(len(one.examples) for one in rounds) >= 10, "a fold left too few examples")
-        self._rounds, self._terms = rounds, terms
+        self._rounds = rounds
         self._actual = topics.marks("paper")
         wanted = [one.examples for one in rounds]
         wanted += [one.tested for one in rounds + (terms.rounds if terms else [])]
         self._people = np.unique(np.concatenate(wanted))
         features = ego_features(network, self._people, [one.hidden for one in rounds])
         self._features = {one.fold: rows for one, rows in zip(rounds, features, strict=True)}
-        self._tuned = {
-            one.fold: tune(self._rows(one, one.examples), one.paper.example_marks) for one in rounds
-        }
+        tuned = side_by_side(
+            lambda one: tune(self._rows(one, one.examples), one.paper.example_marks), rounds
+        )
+        self._tuned = dict(zip(self._features, tuned, strict=True))
         self._predicted = self.predict()
 
     def predict(self, columns: Indices = _EVERY_FEATURE, tuned: bool = True) -> Floats:
         return np.concatenate(
-            [self._predict(one, one.tested, columns, tuned) for one in self._rounds]
+            side_by_side(lambda one: self._predict(one, one.tested, columns, tuned), self._rounds)
         )
 
     def gate_topics(self) -> Result:
@@ -75,16 +77,15 @@ class Regression:
             | {"settings": asdict(commonest)},
         }
 
-    def gate_terms(self) -> Result:
+    def gate_terms(self, terms: Validation) -> Result:
         """Section 6.4: the regression that learned C picks whose declared terms to infer."""
-        assert self._terms
-        self._terms.require_enough_to_predict()
+        terms.require_enough_to_predict()
         trained = {one.fold: one for one in self._rounds}
-        rounds = [one for one in self._terms.rounds if one.fold in trained]
-        require(len(rounds) == len(self._terms.rounds), "a fold has nobody with enough text")
+        rounds = [one for one in terms.rounds if one.fold in trained]
+        require(len(rounds) == len(terms.rounds), "a fold has nobody with enough text")
         predicted = np.concatenate([self._predict(trained[one.fold], one.tested) for one in rounds])
-        recall = self._terms.gather("paper", lambda outcome: outcome.guesses.recall)
-        precision = self._terms.gather("paper", lambda outcome: outcome.guesses.precision)
+        recall = terms.gather("paper", lambda outcome: outcome.guesses.recall)
+        precision = terms.gather("paper", lambda outcome: outcome.guesses.precision)
         # What was predicted is C, so it is not calibrated to either of these.
         unscaled = {"calibration_error": None, "deciles": []}
         return {

@@ -1,6 +1,6 @@
 """All ten rounds for one kind of interest, and the comparison of the methods."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,6 +15,7 @@ from tiecast.models.evaluation.held_out import (
     popular_guesses,
     run_round,
 )
+from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.quality.measures import Floats
 from tiecast.models.quality.observations import Observations, sample_of
@@ -44,19 +45,14 @@ class Validation:
         )
 
 
-def validate(
-    counts: sparse.csr_array,
-    observations: Observations,
-    most_people: int,
-    watch: Callable[[list[int]], Iterable[int]] = iter,
-) -> Validation:
+def validate(counts: sparse.csr_array, observations: Observations, most_people: int) -> Validation:
     """`counts` is `both_ways(sent)`."""
     require(counts.nnz, "there are no ties, so nothing can be inferred from neighbours")
     people = sample_of(observations.active & (np.diff(counts.indptr) > 0), most_people)
-    known = "declared terms" if observations.similarity is None else "five documents"
+    known = "declared terms" if observations.similarity is None else "five varied documents"
     require(len(people) >= FOLDS, f"{FOLDS} people need a tie and {known}; {len(people)} have both")
     folds = np.unique(assign_folds(counts.shape[0])[people]).tolist()
-    rounds = [run_round(counts, observations, people, fold) for fold in watch(folds)]
+    rounds = side_by_side(lambda fold: run_round(counts, observations, people, fold), folds)
     return Validation(observations, rounds)
 
 

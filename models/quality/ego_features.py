@@ -64,7 +64,7 @@ def betweenness(sent: sparse.csr_array) -> Floats:
     >>> betweenness(sparse.csr_array([[0, 1, 0], [0, 0, 1], [0, 0, 0]]))
     array([0., 1., 0.])
     """
-    import networkx  # type: ignore[import-untyped]
+    import networkx
 
     graph = networkx.Graph(zip(*(ends.tolist() for ends in sent.nonzero()), strict=True))
     sources = max(_TIES_TO_SEARCH // max(graph.number_of_edges(), 1), _LEAST_SOURCES)

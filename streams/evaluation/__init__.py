@@ -1,0 +1,1 @@
+"""`tiecast evaluate`: from event files to the results of the experiments."""
