@@ -113,7 +113,7 @@ class Ingest:
         return merge.counts
 
     def _begin(self, transaction: Transaction) -> Merge:
-        """A merge under the current model and identity rules, which commits only while they hold."""
+        """A merge under the current model and identity rules. It commits only while they hold."""
         [generation] = transaction.read([("HGET", self.store.keys.meta, "generation")])
         if generation != self._generation or not generation:
             self.store.refresh()
