@@ -5,7 +5,9 @@ searching, and an unchanged one costs no write.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import islice
 from typing import Literal
 
 import msgspec
@@ -19,12 +21,13 @@ Ledger = Literal["people", "items"]
 # A sorted set's key without the namespace, a member, and its score.
 Entry = tuple[str, str, int]
 Listing = list[Entry]
+Traits = dict[int | str, float]
 
 # Scores are whole millionths, which Redis parses and prints far faster than fractions.
 MILLION = 1_000_000
 NAMES = "names"
 ALIKE = "alike"
-SIGNATURE_LENGTH = 6
+_SIGNATURE_LENGTH = 6
 
 
 class Item(msgspec.Struct, frozen=True):
@@ -35,20 +38,13 @@ class Item(msgspec.Struct, frozen=True):
     title: str
 
 
-def subjects_of(profile: Profile) -> list[dict[str, float]]:
-    """The scores of a person's topics, terms and tags, as far as there are any, strongest first."""
-    if profile.basis == "popular":
-        return []
-    tags: dict[str, float] = defaultdict(float)
-    for tag_topic in profile.tag_topics:
-        for tag in tag_topic.tags:
-            tags[tag_subject(tag)] += tag_topic.score
-    kinds = (
-        {topic_subject(profile.model, one.topic): one.score for one in profile.interests},
-        {term_subject(one.term): one.score for one in profile.terms},
-        dict(sorted(tags.items(), key=lambda pair: -pair[1])),
-    )
-    return [kind for kind in kinds if kind]
+def traits_of(profile: Profile) -> Traits:
+    """What people are compared by, strongest first: their topics, or failing those their terms."""
+    if profile.interests and profile.basis != "popular":
+        return {one.topic: one.score for one in profile.interests}
+    if getattr(profile, "declared", False) or profile.basis != "popular":
+        return {one.term: one.score for one in profile.terms}
+    return {}
 
 
 def topic_subject(model: str, topic: int) -> str:
@@ -79,13 +75,18 @@ def item_id(kind: str, address: str) -> str:
     return xxh3_64_hexdigest(f"{kind}:{address}".encode())
 
 
-def signature(subjects: Sequence[str]) -> str:
+def signature(traits: Iterable[int | str]) -> str:
     """A prefix that sorts people with the same strongest interests next to each other.
 
-    >>> signature(["term:gas", "term:law"]).startswith(signature(["term:gas"]))
+    >>> signature(["gas", "law"]).startswith(signature(["gas"]))
     True
     """
-    return "".join([xxh32_hexdigest(one.encode())[:4] for one in subjects[:SIGNATURE_LENGTH]])
+    return "".join(map(_mark, islice(traits, _SIGNATURE_LENGTH)))
+
+
+@lru_cache(1 << 14)
+def _mark(trait: int | str) -> str:
+    return xxh32_hexdigest(str(trait).encode())[:4]
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -37,14 +37,18 @@ def answering(describe: Callable[[Any], Iterable[str]]) -> Callable[[Command], C
                     result = function(client, **parameters)
                 except UnicodeEncodeError:
                     raise InputError("an argument is not valid UTF-8") from None
-            if as_json or not sys.stdout.isatty():
-                click.echo(msgspec.json.encode(result))
-            else:
+            if is_for_people(as_json):
                 click.echo("\n".join(map(printable, describe(result))) or "Nothing found.")
+            else:
+                click.echo(msgspec.json.encode(result))
 
         return answer
 
     return decorate
+
+
+def is_for_people(as_json: bool) -> bool:
+    return not as_json and sys.stdout.isatty()
 
 
 def printable(line: str) -> str:

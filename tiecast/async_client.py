@@ -57,7 +57,7 @@ class AsyncClient:
     ) -> list[Lookup | None]:
         """As `Client.people`."""
         keys = await self._checked_keys()
-        if not (keyed := list(map(self.blocking.key_name, names))):
+        if not (keyed := list(map(self.blocking.key_name, lookups.several(names)))):
             return []
         aliased = await self._redis.hmget(keys.public("aliases"), keyed)
         documents = await self._redis.mget(lookups.profile_keys(keys, keyed, aliased))
@@ -75,7 +75,8 @@ class AsyncClient:
         keys = await self._checked_keys()
         wanted = None
         if people is not None:
-            wanted = await asyncio.to_thread(lambda: set(map(self.blocking.stored_name, people)))
+            names = map(self.blocking.stored_name, lookups.several(people))
+            wanted = await asyncio.to_thread(set, names)
         # A connection of its own, so that subscribers cannot starve lookups.
         async with redis.asyncio.from_url(self.blocking.url) as own, own.pubsub() as channel:
             await channel.subscribe(keys.public(CHANNEL))

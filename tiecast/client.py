@@ -90,7 +90,7 @@ class Client:
     ) -> list[Lookup | None]:
         """As `person`, for many at once and in their order."""
         redis, keys = self.store.redis, self.store.keys
-        if not (keyed := list(map(self.key_name, names))):
+        if not (keyed := list(map(self.key_name, lookups.several(names)))):
             return []
         stored = lookups.profile_keys(keys, keyed, redis.hmget(keys.public("aliases"), keyed))
         return lookups.gated(redis.mget(stored), min_quality)
@@ -181,14 +181,14 @@ class Client:
         items = recommend.find_items(self.store, self.topic(topic).model, {topic: 1.0})
         return cut(items, page(limit, offset))
 
-    def rank(self, person: str, texts: Sequence[str]) -> list[RankedText]:
+    def rank(self, person: str, texts: Iterable[str]) -> list[RankedText]:
         """The caller's own candidates, best for this person first. The texts are not stored."""
-        _refuse_excess(texts)
+        _refuse_excess(texts := lookups.several(texts))
         return self._reader().rank(self._known(person)[1], texts)
 
     def changes(self, people: Iterable[str] | None = None) -> Subscription:
         """Hear, from now on, whose profiles are republished or withdrawn."""
-        wanted = None if people is None else set(map(self.stored_name, people))
+        wanted = None if people is None else set(map(self.stored_name, lookups.several(people)))
         return Subscription(self.store, wanted)
 
     def close(self) -> None:
@@ -239,7 +239,5 @@ class Client:
 
 
 def _refuse_excess(texts: Sequence[str]) -> None:
-    if isinstance(texts, str):
-        raise InputError("give a list of texts, not one string")
     if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_CHARACTERS:
         raise InputError(f"give at most {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters")

@@ -1,7 +1,8 @@
 """The stage that keeps the indexes behind `who`, `similar`, `recommend` and the search box."""
 
-from collections import OrderedDict
-from collections.abc import Sequence
+from collections import Counter, OrderedDict
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 from tiecast.state.catalogue import (
     ALIKE,
@@ -12,7 +13,10 @@ from tiecast.state.catalogue import (
     read_listed,
     relist,
     signature,
-    subjects_of,
+    tag_subject,
+    term_subject,
+    topic_subject,
+    traits_of,
     who_key,
 )
 from tiecast.state.changes import Changes
@@ -21,8 +25,11 @@ from tiecast.state.profiles import Profile, read_profiles
 from tiecast.streams.stages.catalogue_items import Shelf
 from tiecast.streams.stages.follower import Follower
 
-# Someone is listed under their strongest interest, and under any other with this score.
-LEAST_SCORE = 0.05
+Trait = TypeVar("Trait", int, str)
+
+_INFERRED = 0.3  # what an inferred interest counts, beside one that was written or declared
+# Someone is listed under their first interests of each kind, and under any other with this score.
+_ALWAYS, _LEAST_SCORE = 2, 0.03
 _PER_TRANSACTION = 400
 
 
@@ -66,13 +73,40 @@ class Catalogue(Follower):
 
 def _listing(person: str, profile: Profile) -> Listing:
     listing = [(NAMES, person, 0)]
-    if kinds := subjects_of(profile):
-        listing.append((ALIKE, f"{signature(list(kinds[0]))}:{person}", 0))
-    for scores in kinds:
-        least = min(LEAST_SCORE, max(scores.values()))
+    if traits := traits_of(profile):
+        listing.append((ALIKE, f"{signature(traits)}:{person}", 0))
         listing += [
             (who_key(subject), person, round(score * MILLION))
-            for subject, score in scores.items()
-            if score >= least
+            for subject, score in _subjects(profile)
         ]
     return listing
+
+
+def _subjects(profile: Profile) -> Iterator[tuple[str, float]]:
+    """What to list someone under. Those who wrote of a subject come before those who know them."""
+    terms = [(one.term, one.score) for one in profile.terms]
+    if getattr(profile, "declared", False):
+        yield from ((term_subject(term), score) for term, score in terms)
+    elif terms:
+        yield from ((term_subject(term), score) for term, score in _chief(terms, _INFERRED))
+    if profile.basis == "popular":
+        return
+    weight = 1 if profile.basis == "own" else _INFERRED
+    topics = [(one.topic, one.score) for one in profile.interests]
+    if profile.own_parts:
+        parts = zip(topics, profile.own_parts, strict=True)
+        topics = [(topic, score - own + own / _INFERRED) for (topic, score), own in parts]
+    for topic, score in _chief(topics, weight):
+        yield topic_subject(profile.model, topic), score
+    if profile.tag_topics:
+        tags: Counter[str] = Counter()
+        for one in profile.tag_topics:
+            tags.update(dict.fromkeys(one.tags, one.score))
+        weight = _INFERRED if profile.basis == "inferred" else 1
+        yield from ((tag_subject(tag), score) for tag, score in _chief(tags.most_common(), weight))
+
+
+def _chief(scores: Sequence[tuple[Trait, float]], weight: float) -> list[tuple[Trait, float]]:
+    least = _LEAST_SCORE / weight
+    kept = [*scores[:_ALWAYS], *(pair for pair in scores[_ALWAYS:] if pair[1] >= least)]
+    return [(trait, score * weight) for trait, score in kept]

@@ -1,9 +1,10 @@
 import signal
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 import click
 
+from tiecast.errors import StoreError
 from tiecast.options import with_settings
 from tiecast.settings import Settings
 
@@ -26,6 +27,9 @@ def command(settings: Settings, host: str, port: int, browse: bool) -> None:
     with ExitStack() as stack:
         client = Client(settings.redis_url(), settings.namespace, settings.secret)
         stack.enter_context(client)
+        # A wrong secret or address shows now. A store that a worker has yet to make can wait.
+        with suppress(StoreError):
+            client.store.refresh()
         producer = None
         if settings.kafka:
             from tiecast.streams.kafka.producer import Producer

@@ -1,9 +1,7 @@
-import sys
-
 import click
 import msgspec
 
-from tiecast.answers import printable
+from tiecast.answers import is_for_people, printable
 from tiecast.options import with_settings
 from tiecast.settings import Settings
 
@@ -26,7 +24,7 @@ def command(settings: Settings, people: tuple[str, ...], as_json: bool, count: i
             one for names in changes for one in zip(names, client.people(names), strict=True)
         )
         for person, profile in islice(changed, count):
-            if as_json or not sys.stdout.isatty():
+            if not is_for_people(as_json):
                 click.echo(msgspec.json.encode({"person": person, "profile": profile}))
             elif profile is None:
                 click.echo(printable(f"{person}  withdrawn"))

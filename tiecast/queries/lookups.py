@@ -1,6 +1,6 @@
 """What the blocking and the async client share: the published documents, and their meaning."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
 
@@ -15,6 +15,13 @@ Reply = bytes | str | None
 
 decode_lookup = msgspec.json.Decoder(Lookup).decode
 decode_topic = msgspec.json.Decoder(Topic).decode
+
+
+def several(values: Iterable[str]) -> list[str]:
+    """A string is iterable too, and would quietly be taken letter by letter."""
+    if isinstance(values, str):
+        raise InputError("give a list, not one string")
+    return list(values)
 
 
 def is_doubtful(profile: Lookup | None, min_quality: float | None) -> bool:

@@ -59,13 +59,12 @@ def outline_topic(person: str, profile: Profile, topic: Topic) -> Explanation:
 
 def outline_term(person: str, profile: Profile, term: str) -> Explanation:
     held = any(one.term == term for one in profile.terms)
-    is_popular = profile.basis == "popular"
-    declared = not is_popular and profile.declared
+    is_popular = profile.basis == "popular" and not getattr(profile, "declared", False)
     return Explanation(
         person=person,
         term=term,
         label=term,
-        own=float(held and declared),
+        own=float(held and getattr(profile, "declared", False)),
         popular=float(held and is_popular),
-        others=float(held and not declared and not is_popular),
+        others=float(held and not getattr(profile, "declared", False) and not is_popular),
     )

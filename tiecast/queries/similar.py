@@ -9,7 +9,7 @@ import math
 from itertools import permutations
 
 from tiecast.queries.results import Match
-from tiecast.state.catalogue import ALIKE, signature, subjects_of
+from tiecast.state.catalogue import ALIKE, Traits, signature, traits_of
 from tiecast.state.profiles import Profile, read_profiles
 from tiecast.state.store import Store
 
@@ -20,45 +20,45 @@ _BESIDE_A_VARIANT = 8
 
 def find_similar(store: Store, person: str, profile: Profile) -> list[Match]:
     """By the cosine of the published topics, or of the terms for someone with no topics."""
-    if not (kinds := subjects_of(profile)):
+    if not (mine := traits_of(profile)):
         return []
-    mine = kinds[0]
     others = sorted(_candidates(store, list(mine)) - {person})
-    matches = []
-    for other, theirs in zip(others, read_profiles(store, others), strict=True):
-        likeness = sum(cosine(mine, kind) for kind in subjects_of(theirs)) if theirs else 0
-        if likeness:
-            matches.append(Match(other, round(likeness, 6)))
+    matches = [
+        Match(other, round(likeness, 6))
+        for other, theirs in zip(others, read_profiles(store, others), strict=True)
+        if theirs and theirs.model == profile.model
+        if (likeness := cosine(mine, traits_of(theirs)))
+    ]
     return sorted(matches, key=lambda match: -match.score)
 
 
-def cosine(a: dict[str, float], b: dict[str, float]) -> float:
+def cosine(a: Traits, b: Traits) -> float:
     """
     >>> cosine({"gas": 3, "law": 4}, {"gas": 1})
     0.6
     """
-    product = sum(a[subject] * b[subject] for subject in a.keys() & b.keys())
+    product = sum(a[trait] * b[trait] for trait in a.keys() & b.keys())
     return product and product / math.hypot(*a.values()) / math.hypot(*b.values())
 
 
-def _candidates(store: Store, subjects: list[str]) -> set[str]:
+def _candidates(store: Store, traits: list[int | str]) -> set[str]:
     key = store.keys.public(ALIKE)
     pipeline = store.redis.pipeline(transaction=False)
     if store.redis.zcard(key) <= _EVERYONE_UP_TO:
         pipeline.zrange(key, 0, -1)
     else:
-        for order in _variants(subjects):
+        for order in _variants(traits):
             start = "[" + signature(order)
-            count = _BESIDE_THE_PERSON if order == subjects else _BESIDE_A_VARIANT
+            count = _BESIDE_THE_PERSON if order == traits else _BESIDE_A_VARIANT
             pipeline.zrangebylex(key, start, "+", 0, count)
             pipeline.zrevrangebylex(key, start, "-", 0, count)
     return {member.partition(b":")[2].decode() for some in pipeline.execute() for member in some}
 
 
-def _variants(subjects: list[str]) -> list[list[str]]:
+def _variants(traits: list[int | str]) -> list[list[int | str]]:
     """Every order of the first three; and with the second, third or fourth put off by two."""
-    orders = [[*first, *subjects[3:]] for first in permutations(subjects[:3])]
-    for at in range(1, min(4, len(subjects) - 1)):
-        rest = subjects[at + 1 :]
-        orders.append([*subjects[:at], *rest[:2], subjects[at], *rest[2:]])
+    orders = [[*first, *traits[3:]] for first in permutations(traits[:3])]
+    for at in range(1, min(4, len(traits) - 1)):
+        rest = traits[at + 1 :]
+        orders.append([*traits[:at], *rest[:2], traits[at], *rest[2:]])
     return orders

@@ -107,7 +107,8 @@ export async function person(parameters, signal) {
   }
 
   await refresh();
-  watch({ person }, signal, () => refresh().then(() => pause(1000)));
+  const withdrawn = (error) => error.status === 404 && dispatchEvent(new Event("hashchange"));
+  watch({ person }, signal, () => refresh().then(() => pause(1000), withdrawn));
   const legend = html("span", { class: "legend" }, badge("own"), badge("inferred"));
   return [
     top,

@@ -1,0 +1,190 @@
+import json
+import socket
+from contextlib import contextmanager
+
+import httpx
+import jsonschema
+import kafka
+import msgspec
+import pytest
+
+from tests.apps.office import GAS, OFFICE, add, tie
+from tiecast import Client, Producer
+from tiecast.errors import SettingsError
+from tiecast.http import post_routes
+from tiecast.http.server import refuse_exposure, serving
+from tiecast.streams.kafka.embedded import embedded_kafka
+from tiecast.streams.kafka.producer import PROTOCOL_VERSION
+
+TOKEN = "a-token-of-some-length"
+# A value for each required parameter.
+EXAMPLES = {"person": "cy", "topic": GAS, "tag": "gas", "url": "https://x.org/pipes"}
+
+
+@contextmanager
+def browsing(client, **options):
+    with (
+        serving(client, port=0, **options) as address,
+        httpx.Client(base_url=address, trust_env=False, timeout=60) as http,
+    ):
+        yield http
+
+
+@pytest.fixture(scope="module")
+def http(office):
+    with browsing(office) as http:
+        yield http
+
+
+def plain(result):
+    return json.loads(msgspec.json.encode(result))
+
+
+def test_every_route_answers_as_the_openapi_document_says(http):
+    document = http.get("/openapi.json").json()
+    checked = 0
+    for path, operations in document["paths"].items():
+        if "get" in operations and path != "/v1/changes":
+            parameters = operations["get"].get("parameters", [])
+            names = [one["name"] for one in parameters if one["required"]]
+            names += ["topic"] * (path == "/v1/who")
+            given = {name: EXAMPLES[name] for name in names}
+            response = http.get(path, params=given)
+            assert response.status_code == 200, (path, response.text)
+            content = operations["get"]["responses"]["200"]["content"]["application/json"]
+            schema = content["schema"] | {"components": document["components"]}
+            jsonschema.validate(response.json(), schema)
+            checked += 1
+    assert checked > 20
+
+
+def test_answers_are_the_clients(http, office):
+    def get(path, **parameters):
+        return http.get(f"/v1/{path}", params=parameters).json()
+
+    assert get("lookup", person="A <ANN>") == plain(office.person("ann"))
+    assert get("lookup", person="cy", min_quality=1)["fallback"] is True
+    assert get("people", person=["bob", "a/b?c"]) == [plain(office.person("bob")), None]
+    assert get("why", person="cy", words="law") == plain(office.why("cy", "law"))
+    assert get("who", words="gas", near="dee")["items"] == plain(office.who("gas", near="dee"))
+    assert get("tags/users", tag=["gas", "pipeline"])["items"] == plain(
+        office.tags.users(["gas", "pipeline"])
+    )
+    ranked = http.post("/v1/rank", params={"person": "fay"}, json=["gas", "golf"])
+    assert ranked.json() == plain(office.rank("fay", ["gas", "golf"]))
+
+
+@pytest.mark.parametrize("limit", [1, 3, 7])
+def test_following_next_gives_everything_once(http, office, limit):
+    names, offset = [], 0
+    while offset is not None:
+        page = http.get("/v1/names", params={"limit": limit, "offset": offset}).json()
+        assert page["items"]
+        names, offset = names + page["items"], page["next"]
+    assert names == office.names()
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "error"),
+    [
+        ("/v1/lookup?person=nobody", 404, "not found: nobody"),
+        ("/v1/lookup?person=%ff%00", 404, "not found"),
+        ("/v1/lookup", 400, "person: Field required"),
+        ("/v1/lookup?person=ann&min_quality=nan", 400, "between 0 and 1"),
+        ("/v1/who", 400, "give words or a topic"),
+        ("/v1/who?words=gas&topic=0", 400, "either"),
+        (f"/v1/topic?topic={10**30}", 404, "not found"),
+        ("/v1/names?limit=1001", 400, "limit"),
+        ("/v1/names?offset=10000", 400, "at most 10,000"),
+        ("/v1/tags/users?tag=", 400, "tags"),
+        ("/v1/nothing", 404, "Not Found"),
+    ],
+)
+def test_a_bad_request_gets_one_clear_line(http, path, status, error):
+    response = http.get(path)
+    assert response.status_code == status
+    assert error in response.json()["error"]
+
+
+def test_a_server_may_start_before_its_store(redis_url):
+    with browsing(Client(redis_url, "absent")) as http:
+        assert http.get("/health").status_code == 503
+        for path in "/v1/popular", "/v1/changes":
+            assert http.get(path).status_code == 503
+            assert "no store" in http.get(path).json()["error"]
+
+
+def test_without_a_token_other_hosts_and_sites_are_refused(http):
+    assert http.get("/v1/popular", headers={"host": "localhost:1"}).status_code == 200
+    assert http.get("/", headers={"host": "other.example"}).status_code == 421
+    for headers in {"origin": "http://other.example"}, {"sec-fetch-site": "cross-site"}:
+        assert http.post("/v1/events", headers=headers, content="{}").status_code == 403
+    assert "default-src 'self'" in http.get("/").headers["content-security-policy"]
+
+
+def test_with_a_token_the_data_needs_it(office):
+    with browsing(office, token=TOKEN) as http:
+        for wrong in {}, {"authorization": "Bearer wrong"}, {"authorization": TOKEN}:
+            assert http.get("/v1/popular", headers=wrong).status_code == 401
+        right = {"authorization": f"Bearer {TOKEN}", "host": "proxy.example"}
+        assert http.get("/v1/popular", headers=right).status_code == 200
+        assert http.get("/health").status_code == http.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "tiecast.example"])
+def test_other_addresses_need_a_real_token(host):
+    for token, way_out in (None, "set TIECAST_TOKEN"), ("short", "at least 16"):
+        with pytest.raises(SettingsError, match=way_out):
+            refuse_exposure(host, token)
+
+
+def test_a_busy_port_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = cli("serve", "--port", taken.getsockname()[1])
+    assert result.exit_code == 1
+    assert "choose another with --port" in result.stderr
+
+
+def test_changes_stream_as_server_sent_events(client_of):
+    client = client_of(OFFICE)
+    with browsing(client) as http, http.stream("GET", "/v1/changes?person=Gus") as stream:
+        assert stream.headers["content-type"].startswith("text/event-stream")
+        add(client.store, [tie("gus", "ann")])
+        assert next(line for line in stream.iter_lines() if "data" in line) == 'data: ["gus"]'
+
+
+def test_intake_publishes_whole_requests_or_nothing(office, monkeypatch):
+    events = [tie("ann", f"p{number}") for number in range(5)]
+    with (
+        embedded_kafka() as broker,
+        Producer(broker) as producer,
+        browsing(office, producer=producer) as http,
+    ):
+        refused = http.post("/v1/events", json=[tie("ann", "unsent"), {"type": "tie", "time": 0}])
+        assert refused.status_code == 400
+        assert refused.json()["error"].startswith("event 2: ")
+        for body in b"", b"[", b"\xff", b"[" * 100_000:
+            assert http.post("/v1/events", content=body).status_code == 400
+        lines = "\ufeff" + "\r\n".join(map(json.dumps, events[3:]))
+        bodies = json.dumps(events[:2]), json.dumps(events[2], indent=2), lines
+        replies = [http.post("/v1/events", content=body).json() for body in bodies]
+        assert replies == [{"accepted": 2}, {"accepted": 1}, {"accepted": 2}]
+        for limit in "MAX_EVENTS", "MAX_BODY_BYTES":
+            with monkeypatch.context() as patch:
+                patch.setattr(post_routes, limit, 4)
+                assert http.post("/v1/events", json=events).status_code == 413
+
+        consumer = kafka.KafkaConsumer(
+            "tiecast.people",
+            bootstrap_servers=broker,
+            api_version=PROTOCOL_VERSION,
+            auto_offset_reset="earliest",
+            consumer_timeout_ms=30_000,
+        )
+        assert [json.loads(next(consumer).value) for _ in events] == events
+        consumer.close()
+
+
+def test_intake_without_kafka_says_how_to_have_it(http):
+    response = http.post("/v1/events", json=tie("ann", "bob"))
+    assert (response.status_code, "--kafka" in response.json()["error"]) == (501, True)
