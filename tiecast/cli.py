@@ -11,6 +11,7 @@ import click
 import tiecast.commands
 from tiecast.errors import TiecastError
 from tiecast.options import setting_options
+from tiecast.streams.garbage import collect_garbage_rarely
 
 _MODULES = {
     module.name.rstrip("_").replace("_", "-"): module.name
@@ -54,3 +55,4 @@ def main(**_: Any) -> None:
 
     Start with `tiecast demo`. Every option is also a TIECAST_* variable and a key of tiecast.toml.
     """
+    collect_garbage_rarely()
