@@ -85,7 +85,7 @@ def _restored(stored: _StoredTopics) -> TopicModel:
     counts = sparse.csr_array((values, topics, bounds), (len(stored.words), stored.size), copy=True)
     # The compiled inference checks no bounds, so a damaged file must not reach it.
     counts.check_format(full_check=True)
-    is_whole = all(stored.words) and stored.words and np.diff(bounds).all()
+    is_whole = all(stored.words) and stored.words and (np.diff(bounds) > 0).all()
     if not (is_whole and 0 < stored.prior < np.inf and ((values > 0) & (values < 1e30)).all()):
         raise ValueError("its topics are damaged")
     return TopicModel(stored.words, counts, stored.prior)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tiecast.models.fit_weights import fit_weights
 from tiecast.models.model import Model
+from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.corpus import Corpus
 from tiecast.models.topics.held_out import completion_likelihood, held_out_rows
@@ -34,21 +35,19 @@ def learn(
     shape, old = store.shape, current.topics
     corpus, new = learn_topics(store, lambda share: on_progress(share * _TOPICS_SHARE))
     if new is None:
-        model = weighed(store, None if must_replace else old)
-        return Lesson(model, "no word may be learned yet")
-    outcome = f"learned {new.size:,} topics from {len(corpus.bags):,} documents"
+        kept = None if must_replace else old
+        return Lesson(weighed(store, kept), "found no word that may be learned")
+    outcome = f"{new.size:,} topics from {len(corpus.bags):,} documents"
     held_out = corpus.bags.take(held_out_rows(corpus.bags))
     if old and len(held_out):
         before, after = (completion_likelihood(topics, held_out) for topics in (old, new))
         outcome += f" (held-out log-likelihood {after:.3f} a word, against {before:.3f})"
         if after < before and not must_replace and shape.topics in (None, old.size):
-            return Lesson(
-                current, f"kept the model: {outcome}", float(old.infer(held_out).fit.mean())
-            )
+            return Lesson(current, f"kept the model over {outcome}", _mean_fit(old, held_out))
     if old:
         new = renumbered(new, old)
-    fits = new.infer(held_out if len(held_out) else corpus.bags).fit
-    return Lesson(weighed(store, new), outcome, float(fits[fits < 0].mean()))
+    expected_fit = _mean_fit(new, held_out if len(held_out) else corpus.bags)
+    return Lesson(weighed(store, new), f"learned {outcome}", expected_fit)
 
 
 def learn_topics(
@@ -64,3 +63,7 @@ def weighed(store: Store, topics: TopicModel | None) -> Model:
     """`topics`, with the diffusion's weights that suit them on the store's network."""
     network = read_network(store, topics)
     return Model(topics, fit_weights(network, topics.similarity if topics else None))
+
+
+def _mean_fit(topics: TopicModel, bags: Bags) -> float:
+    return float(topics.infer(bags).fit[bags.sizes > 0].mean())

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-_SAME_SUBJECT = 0.8
+_SAME_SUBJECT = 0.7
 
 
 def merge_topics(
@@ -12,7 +12,7 @@ def merge_topics(
 ) -> NDArray[np.int64]:
     """A new number for each topic, given documents x terms `counts` and x topics `usage`.
 
-    Topics are compared by all the words of the documents that use them. Two halves of a subject
+    Topics are compared by the words around the documents that use them. Two halves of a subject
     agree in those even where they share no word themselves. The closest pair is joined until
     `target` topics are left, or, without a target, until no pair is close.
 
@@ -20,10 +20,7 @@ def merge_topics(
     >>> merge_topics(counts, sparse.csr_array([[2, 0, 2], [2, 0, 2], [0, 4, 0]]), None)
     array([0, 1, 0])
     """
-    rarity = np.log1p(counts.shape[0] / np.maximum(counts.count_nonzero(axis=0), 1))
-    # Squared shares, so that a document speaks mostly for its main topics.
-    voices = sparse.diags_array(1 / usage.sum(axis=1)) @ usage
-    contexts = (voices.power(2).T @ counts).toarray() * rarity
+    contexts = _contexts(counts, usage)
     products = contexts @ contexts.T
     groups = np.arange(usage.shape[1])
     while len(living := np.unique(groups)) > (target or 1):
@@ -41,3 +38,16 @@ def merge_topics(
         products[kept] += products[joined]
         products[:, kept] += products[:, joined]
     return np.unique(groups, return_inverse=True)[1]
+
+
+def _contexts(counts: sparse.csr_array, usage: sparse.csr_array) -> NDArray[np.float64]:
+    """Topics x terms: where a walk ends that goes from topic to document, word, document, word."""
+    rarity = np.log1p(counts.shape[0] / np.maximum(counts.count_nonzero(axis=0), 1))
+    steps = _as_shares(counts @ sparse.diags_array(rarity))
+    traffic = np.maximum(steps.sum(axis=0), 1e-12)[:, None]
+    first = (steps.T @ _as_shares(usage)).toarray() / traffic
+    return np.asarray((steps.T @ (steps @ first) / np.sqrt(traffic)).T)
+
+
+def _as_shares(rows: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(1 / rows.sum(axis=1)) @ rows

@@ -1,17 +1,19 @@
 """Learns topics: a Gibbs sampler finds a start, and gensim's variational Bayes finishes."""
 
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.text.bags import Bags
 from tiecast.models.topics.corpus import Corpus, choose_vocabulary
+from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.held_out import held_out_rows
 from tiecast.models.topics.merging import merge_topics
 from tiecast.models.topics.thinning import thin
 from tiecast.models.topics.topic_model import TopicModel
+from tiecast.models.topics.vocabulary import Vocabulary
 
 MOST_AUTOMATIC_TOPICS = 200
 _LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from, if there is more
@@ -24,7 +26,9 @@ _STEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 50, 200
 _AVERAGED_SWEEPS = 5
 
 _PRIOR = 0.05
-_GENSIM_DOCUMENTS = 10_000
+_GENSIM_BUDGET = 20_000_000  # documents times topics
+_GENSIM_ROUNDS = 20
+_GENSIM_SHARE = 0.9  # the start keeps the rest, so that no term or topic is left with nothing
 _TRACE = 0.05  # a term's count in a topic, below which it is dropped
 
 
@@ -37,9 +41,9 @@ def automatic_size(documents: int) -> int:
     """The most topics that a corpus gets unless told. Those that split a subject are then joined.
 
     >>> [automatic_size(documents) for documents in (2, 20, 1_000, 100_000)]
-    [2, 10, 48, 200]
+    [2, 20, 58, 200]
     """
-    return min(documents, round(3 * documents**0.4), MOST_AUTOMATIC_TOPICS)
+    return min(documents, 10 + round(3 * documents**0.4), MOST_AUTOMATIC_TOPICS)
 
 
 def train_topics(
@@ -52,14 +56,19 @@ def train_topics(
     vocabulary = choose_vocabulary(corpus, min_writers)
     if not len(vocabulary):
         return None
-    wanted = np.ones(len(corpus.bags), np.bool_)
-    wanted[held_out_rows(corpus.bags)] = False
-    words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
-    counts = thin(vocabulary.count(corpus.bags), wanted, words)
-    size = min(automatic_size(len(wanted)), counts.shape[0])
+    counts = training_counts(corpus.bags, vocabulary, topics)
+    size = min(automatic_size(len(corpus.bags)), counts.shape[0])
     learned = _refined(counts, _sampled(counts, topics, size, on_progress))
     on_progress(1.0)
     return TopicModel(vocabulary.words, _without_idle_topics(learned, topics), _PRIOR)
+
+
+def training_counts(bags: Bags, vocabulary: Vocabulary, topics: int | None) -> sparse.csr_array:
+    """Documents x terms: what is learned from, once thinned and without the held-out documents."""
+    wanted = np.ones(len(bags), np.bool_)
+    wanted[held_out_rows(bags)] = False
+    words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
+    return thin(vocabulary.count(bags), wanted, words)
 
 
 def _sampled(
@@ -84,31 +93,19 @@ def _sampled(
 
 
 def _refined(counts: sparse.csr_array, start: sparse.csr_array) -> sparse.csr_array:
-    """One step of online variational Bayes (Hoffman, Blei and Bach, 2010) from `start`.
+    """One pass of gensim's online variational Bayes (Hoffman, Blei and Bach, 2010) from `start`.
 
-    Its batch is the whole of a small corpus, and of a large one a share that weighs as that share.
+    Its batch is the whole corpus, or with many topics a share of it that weighs as that share.
     """
-    from gensim.models import LdaModel
+    from gensim.models.ldamodel import LdaState
 
-    terms, topics = start.shape
-    batch = counts[:: -(-counts.shape[0] // _GENSIM_DOCUMENTS)]
-    model = LdaModel(
-        num_topics=topics,
-        id2word=dict.fromkeys(range(terms), ""),
-        alpha=np.full(topics, _PRIOR),
-        eta=_BETA,
-        decay=1.0,
-        offset=counts.shape[0] / batch.shape[0] / 0.9,
-        chunksize=batch.shape[0],
-        iterations=20,
-        eval_every=None,
-        random_state=0,
-    )
-    model.state.sstats[:] = start.T.toarray()
-    model.state.numdocs = counts.shape[0] - batch.shape[0]
-    model.sync_state()
-    pairs = list(zip(batch.indices.tolist(), batch.data.tolist(), strict=True))
-    model.update([pairs[first:last] for first, last in pairwise(batch.indptr)])
+    documents, topics = counts.shape[0], start.shape[1]
+    batch = counts[:: -(-documents * topics // _GENSIM_BUDGET)]
+    model = as_gensim(start, _PRIOR, _BETA, iterations=_GENSIM_ROUNDS)
+    model.state.numdocs = documents
+    gathered = LdaState(model.eta, model.state.sstats.shape)
+    model.do_estep(as_lists(batch), gathered)
+    model.do_mstep(_GENSIM_SHARE * batch.shape[0] / documents, gathered, extra_pass=True)
     learned = model.state.sstats
     learned[learned < np.minimum(learned.max(axis=0), _TRACE)] = 0
     return sparse.csr_array(learned.T)
@@ -117,7 +114,10 @@ def _refined(counts: sparse.csr_array, start: sparse.csr_array) -> sparse.csr_ar
 def _without_idle_topics(learned: sparse.csr_array, topics: int | None) -> sparse.csr_array:
     """Largest first. Where the number is set, an idle topic shows the commonest words instead."""
     sizes = learned.sum(axis=0)
-    learned = learned[:, np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
+    is_used = sizes >= 1
+    is_used[learned.argmax(axis=1)] = True  # every term keeps a topic
+    order = np.argsort(-sizes, kind="stable")
+    learned = learned[:, order[is_used[order]]]
     if not topics or learned.shape[1] == topics:
         return learned
     uses = learned.sum(axis=1)

@@ -1,20 +1,16 @@
 """Trains the first model, and a better one when the text has grown or changed."""
 
-import threading
 import time
-from concurrent.futures import CancelledError, Future, wait
-from typing import Literal
+from concurrent.futures import wait
 
 from tiecast.models.model import Model
 from tiecast.models.topics.fit_watch import FitWatch
 from tiecast.state.changes import Changes
 from tiecast.state.model_keys import adopt, is_pinned
 from tiecast.state.store import Store
-from tiecast.state.training import FIT_SCALE, Record, Totals, read_training, write_record
-from tiecast.streams.learning import Lesson, learn, weighed
+from tiecast.state.training import FIT_SCALE, Record, read_training, write_record
 from tiecast.streams.stages.follower import Follower
-
-Reason = Literal["request", "growth", "drift", "any change", "weights"]
+from tiecast.streams.training_run import Reason, TrainingRun
 
 _GROWTH = 1.5
 _SMALL_CORPUS = 500  # documents. Training takes a moment, so it follows every change
@@ -36,7 +32,7 @@ class Trainer(Follower):
 
     def __init__(self, store: Store, *, live: bool = False) -> None:
         super().__init__(store, live=live)
-        self._run: _Run | None = None
+        self._run: TrainingRun | None = None
 
     def rebuild(self) -> None:
         self._abandon()
@@ -57,12 +53,12 @@ class Trainer(Follower):
             if self.live and self._may_wait(reason):
                 time.sleep(_SLICE_SECONDS)
                 return True
-            self._run = _Run(self.store, self.model, reason, self._totals, self._record)
+            self._run = TrainingRun(self.store, self.model, reason, self._totals, self._record)
         if self._run is None:
             self.report({"training": None, "last": self._record.outcome})
             return False
-        if wait([self._run.lesson], _SLICE_SECONDS).done:
-            self._conclude(self._run)
+        if wait([self._run.future], _SLICE_SECONDS).done:
+            self._adopt(*self._run.future.result())
         else:
             self.report({"training": f"{self._run.reason}, {self._run.share:.0%}"})
         return True
@@ -82,7 +78,7 @@ class Trainer(Follower):
             return "growth"
         changed = now.documents > then.documents or now.forgotten > then.forgotten
         if changed and now.documents <= _SMALL_CORPUS:
-            return "any change"
+            return "change"
         if self._watch:
             self._watch.add(now.documents - earlier.documents, (now.fit - earlier.fit) / FIT_SCALE)
             fell_at = self._watch.fell_at
@@ -92,20 +88,12 @@ class Trainer(Follower):
 
     def _may_wait(self, reason: Reason) -> bool:
         """A live service does not switch models for each of its first few messages."""
-        is_slight = reason == "any change" or (
+        is_slight = reason == "change" or (
             reason == "growth" and self._totals.documents < _FIRST_LIVE_CORPUS
         )
         return is_slight and time.monotonic() < self._changed_at + _QUIET_SECONDS
 
-    def _conclude(self, run: "_Run") -> None:
-        self._run = None
-        model, outcome, expected_fit = run.lesson.result()
-        last = self._record
-        record = (
-            Record(last.totals, run.totals.events, last.expected_fit, last.outcome)
-            if run.reason == "weights"
-            else Record(run.totals, run.totals.events, expected_fit, f"{run.reason}: {outcome}")
-        )
+    def _adopt(self, model: Model, record: Record) -> None:
         transaction = self.transaction()
         write_record(transaction, record)
         if model.version != self.model.version:
@@ -115,34 +103,5 @@ class Trainer(Follower):
 
     def _abandon(self) -> None:
         if self._run:
-            self._run.abandoned = True
+            self._run.abandon()
         self._run = None
-
-
-class _Run:
-    def __init__(
-        self, store: Store, current: Model, reason: Reason, totals: Totals, last: Record
-    ) -> None:
-        self.reason, self.totals = reason, totals
-        self.share, self.abandoned = 0.0, False
-        self.lesson: Future[Lesson] = Future()
-        has_forgotten = totals.forgotten > last.totals.forgotten
-        # A daemon, unlike an executor's thread, does not hold up the end of the process.
-        threading.Thread(
-            target=self._learn, args=(store, current, has_forgotten), daemon=True
-        ).start()
-
-    def _learn(self, store: Store, current: Model, must_replace: bool) -> None:
-        try:
-            self.lesson.set_result(
-                Lesson(weighed(store, current.topics), "")
-                if self.reason == "weights"
-                else learn(store, current, must_replace=must_replace, on_progress=self._advance)
-            )
-        except Exception as error:
-            self.lesson.set_exception(error)
-
-    def _advance(self, share: float) -> None:
-        if self.abandoned:
-            raise CancelledError
-        self.share = share

@@ -19,8 +19,6 @@ def command(files: tuple[str, ...], out: str, user: str | None, settings: Settin
     It touches no store. DIR/topics.tsv lists the topics. If events are rejected, the model is
     learned from the rest and the exit status is 1.
     """
-    from pathlib import Path
-
     from msgspec.structs import replace
 
     from tiecast.models.model import Model
@@ -32,7 +30,6 @@ def command(files: tuple[str, ...], out: str, user: str | None, settings: Settin
     from tiecast.streams.replay import ingest_all
 
     started = time.monotonic()
-    Path(out).mkdir(parents=True, exist_ok=True)
     with scratch_redis() as url:
         store = replace(settings, redis=url, model=None).open_store(write=True)
         with progress_bar("ingest", unit="B") as bar:

@@ -1,0 +1,121 @@
+import random
+
+import pytest
+
+from tiecast.models.text import lexicon as lexicon_module
+from tiecast.models.text.lexicon import Document, Lexicon
+from tiecast.models.topics.vocabulary import Vocabulary
+
+
+def words(body, title=None, *, message=True):
+    return set(Lexicon().read([Document(title, body, message=message)]).counts(0))
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "> golf\n> more golf",
+        "On Mon, 3 Jan 2022 at 10:00, Bo Ek <bo@x.org> wrote:\n> golf",
+        "On Mon, 3 Jan 2022 at 10:00, Bo Ek\n<bo@x.org> wrote:\ngolf",
+        "Am 03.01.2022 um 10:00 schrieb Bo Ek:\n> golf",
+        "-----Original Message-----\nFrom: Bo\ngolf",
+        "---------- Forwarded message ---------\ngolf",
+        "Begin forwarded message:\ngolf",
+        "From: Bo Ek\nSent: Monday\nTo: Ann\ngolf",
+        "Bo Ek@ECT\n01/03/2001 10:00 AM\nTo: Ann\ncc:\nSubject: golf",
+        "-- \nAnn, golf captain",
+        "Best regards,\nAnn Lee\nGolf captain",
+        "Zed Quill\nGolf Division\n713-555-0100",
+        "Sent from my iPhone",
+        "This e-mail is confidential and meant for golfers.",
+        "<blockquote>golf<blockquote>more</blockquote>golf</blockquote>",
+        '<div class="gmail_quote">golf</div>',
+        "<style>p { color: red }</style><!-- golf --><p></p>",
+        "https://x.org/golf www.golf.org golf.club@x.org 2024 po12345",
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_only_the_senders_own_words_count(rest, line_end):
+    text = f"Hi Zorba,\nThe gas pipeline.\n\n{rest}".replace("\n", line_end)
+    assert words(text) == {"gas", "pipeline"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "> Which sport?\nGolf.\n> Which fuel?\nGas.",
+        "On 3 Jan 2022, Bo wrote:\n> Which sport?\nGolf, and gas.",
+        "Thanks,\nthe golf and gas are fine.",
+        "From: golf, to gas.",
+        "golf < gas",
+    ],
+)
+def test_text_that_only_resembles_history_is_kept(text):
+    assert words(text) == {"golf", "gas"}
+
+
+@pytest.mark.parametrize("subject", ["Re: golf", "FW: golf", "[list] AW: golf", "回复：golf"])  # noqa: RUF001
+def test_a_replys_subject_is_not_the_senders(subject):
+    assert words("gas", subject) == {"gas"}
+
+
+def test_names_go_from_mail_but_not_from_documents():
+    text = "Alan Turing and Bill Zorba met the bill"
+    assert words(text) == {"met", "bill"}
+    assert words(text, message=False) == {"alan", "turing", "bill", "zorba", "met"}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("C++, C# and MP3", {"c++", "c#", "mp3"}),
+        ("Größe CAFÉ cafe\u0301 ﬁsh", {"größe", "café", "fish"}),
+        ("Трубопровод и ГАЗ", {"трубопровод", "газ"}),
+        ("天然气的价格", {"天然", "然气", "价格"}),
+        ("가스 파이프라인", {"가스", "파이프라인"}),
+        ("गैस पाइपलाइन", {"गैस", "पाइपलाइन"}),
+        ("أنابيب الغاز", {"أنابيب", "الغاز"}),
+        ("gas\0golf 🎉 \ud7ff", {"gas", "golf"}),
+        ("x" * 61, set()),
+    ],
+)
+def test_any_script_gives_words(text, expected):
+    assert words(text) == expected
+
+
+def test_terms_count_as_their_text_would():
+    bags = Lexicon().read(
+        [
+            Document(body="Pipelines pipelines the gas"),
+            Document(terms={"PIPELINES": 2, "the gas": 1}),
+        ]
+    )
+    assert bags.counts(0) == bags.counts(1) == {"gas": 1, "pipelines": 2}
+    assert Vocabulary(["gas", "pipeline"]).count(bags).toarray().tolist() == [[1, 2], [1, 2]]
+
+
+def random_documents(count):
+    draw = random.Random(0)
+    pieces = [*"abcdeGHİßΣσя天气ガのก1+#@./:<>&;=-_ \n\t\0'", "\u0301", "ﬁ", "www.", "Jeff ", "  "]
+    return [
+        Document(body="".join(draw.choices(pieces, k=draw.randint(0, 80))), message=number % 2 > 0)
+        for number in range(count)
+    ]
+
+
+def test_a_document_reads_the_same_in_any_batch_and_after_the_table_is_dropped(monkeypatch):
+    documents = random_documents(600)
+    together = Lexicon().read(documents).pack()
+    monkeypatch.setattr(lexicon_module, "MAX_SPELLINGS", 50)
+    lexicon = Lexicon()
+    assert [lexicon.read([document]).pack()[0] for document in documents] == together
+
+
+def test_packed_counts_come_back_unchanged():
+    packed = Lexicon().read(random_documents(3_000)).pack()
+    assert Lexicon().unpack(packed).pack() == packed
+
+
+def test_packed_counts_keep_no_word_order():
+    bags = Lexicon().read([Document(body="gas golf law"), Document(body="law gas golf")])
+    assert len(set(bags.pack())) == 1
