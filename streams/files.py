@@ -1,6 +1,7 @@
 """Event files, and everything that can be imported, as chunks of payloads for the stages."""
 
 import logging
+import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
@@ -38,15 +39,17 @@ def read_files(
     user: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
     tally: Tally | None = None,
+    output: os.stat_result | None = None,
 ) -> Iterator[Chunk]:
     """Read files and folders in order. `user` owns the bookmarks and documents among them.
 
     Lines of event files pass unchecked, for the stages to reject, unless there is a `tally` to
     fill. InputError comes after all that could be read: at once for a file that is unusable or
-    cut short, and at the end for single records, which are logged with their places.
+    cut short, and at the end for single records, which are logged with their places. The
+    file that the caller writes to, `output`, is never read: that would not end.
     """
     reading = _Reading(user, tally or Tally(), check_lines=tally is not None)
-    listed = [(path, reading.files(path)) for path in map(Path, paths)]
+    listed = [(path, reading.files(path, output)) for path in map(Path, paths)]
     total = sum(f.stat().st_size for _, files in listed for f in files if f != STANDARD_INPUT)
     for path, files in listed:
         for chunk in _regrouped(reading.pieces(path, files)):
@@ -66,10 +69,19 @@ class _Reading:
         self._mail = MailReader()
         self._ignored: set[str] = set()
 
-    def files(self, path: Path) -> list[Path]:
-        if path != STANDARD_INPUT and not path.exists():
+    def files(self, path: Path, output: os.stat_result | None) -> list[Path]:
+        def is_output(file: Path) -> bool:
+            return output is not None and os.path.samestat(file.stat(), output)
+
+        if path == STANDARD_INPUT:
+            return [path]
+        if not path.exists():
             raise InputError(f"cannot read {path}: no such file")
-        return list(files_under(path, self.tally)) if path.is_dir() else [path]
+        if is_output(path):
+            raise InputError(f"{path} is both input and output; write to another file")
+        if path.is_dir():
+            return [file for file in files_under(path, self.tally) if not is_output(file)]
+        return [path]
 
     def pieces(self, path: Path, files: list[Path]) -> Iterator[Chunk]:
         """Chunks of any size. In a folder, a file that is of no use is skipped."""

@@ -17,6 +17,7 @@ from tiecast.streams.importers.source import (
     Source,
     UnusableFileError,
     filled,
+    tidy,
 )
 from tiecast.streams.importers.times import written_time
 
@@ -51,11 +52,11 @@ class Link:
             # The event withdraws an earlier public one, and has no need of the content.
             source.tally.note(source.at(self.place), "marked private, which count for nothing")
             return {**event, "public": False}
-        tags = list(dict.fromkeys(filter(None, (normalise_label(_tidy(t)) for t in self.tags))))
+        tags = list(dict.fromkeys(filter(None, (normalise_label(tidy(t)) for t in self.tags))))
         if len(tags) > MAX_TAGS:
             source.tally.note(source.at(self.place), f"with tags cut at {MAX_TAGS}")
         text = source.shortened(self.place, self.text)
-        return event | filled(tags=tags[:MAX_TAGS], title=_tidy(self.title), text=text, public=True)
+        return event | filled(tags=tags[:MAX_TAGS], title=tidy(self.title), text=text, public=True)
 
 
 def read_bookmark_html(source: Source) -> Records:
@@ -136,7 +137,7 @@ class _NetscapeParser(HTMLParser):
             self._reading = "heading" if _BUILT_IN_MARKS.isdisjoint(dict(attrs)) else ""
             self._heading = ""
         elif tag == "dl":
-            name = _tidy(self._heading).lower()
+            name = tidy(self._heading).lower()
             self._folders.append([] if _BUILT_IN_FOLDERS.fullmatch(name) else name.split(","))
             self._reading = self._heading = ""
         elif tag == "a" and self._reading != "text":
@@ -161,7 +162,3 @@ class _NetscapeParser(HTMLParser):
             self.links[-1].title += data
         elif self._reading == "text" and len(self.links[-1].text) <= MAX_TEXT_LENGTH:
             self.links[-1].text += data
-
-
-def _tidy(text: str) -> str:
-    return " ".join(text.split())

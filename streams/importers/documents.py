@@ -16,6 +16,7 @@ from tiecast.streams.importers.source import (
     Records,
     Source,
     UnusableFileError,
+    tidy,
 )
 
 _MARKDOWN_TITLE = re.compile(r"^(?:# +|title: +)(.+)", re.MULTILINE)
@@ -33,7 +34,8 @@ def read_document(source: Source) -> Records:
     title, text = READERS[format_suffix(source.path)](source)
     if not (text := source.shortened(1, text)):
         raise UnusableFileError("it has no text")
-    title = " ".join(title.split())[:_MAX_TITLE_LENGTH] or _printable(source.path.stem)
+    title = tidy(title)[:_MAX_TITLE_LENGTH] or _printable(source.path.stem)
+    source.tally.note(str(source.path), "shared as public, so that anyone may be recommended them")
     file = _printable(str(source.path.resolve()))
     event = {"type": "file", "time": source.modified, "user": user, "file": file, "public": True}
     yield 1, {**event, "title": title, "text": text}
@@ -54,7 +56,7 @@ def _html(source: Source) -> Titled:
     title = _HTML_TITLE.search(page)
     return (
         without_markup(title[1], message=False) if title else "",
-        " ".join(without_markup(page, message=False).split()),
+        tidy(without_markup(page, message=False)),
     )
 
 

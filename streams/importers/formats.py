@@ -16,6 +16,8 @@ from tiecast.streams.importers.source import Records, Source, UnusableFileError
 from tiecast.streams.importers.tables import read_table
 from tiecast.streams.importers.tally import Tally
 
+Reader = Callable[[Source], Records]
+
 _OPENING_BYTES = 2_048
 _EVENT_SUFFIXES = (".jsonl", ".ndjson")
 _EVENT = re.compile(rb'^\{.*"type" ?: ?"(?:email|chat|bookmark|file|tie|profile|forget)"', re.M)
@@ -23,6 +25,15 @@ _MAILDIR_NAME = re.compile(r"\d{9,}[._]|.*[:;!]2,")
 _MAIL_HEADER = re.compile(
     rb"(?:Received|Return-Path|Delivered-To|Message-ID|MIME-Version|From): ", re.I
 )
+_UNKNOWN = (
+    "it is not JSON Lines, mail, a bookmark export, CSV, or a text, HTML, PDF or Word document"
+)
+_ADVICE = {
+    (".xlsx", ".xls", ".ods", ".numbers"): "it is a workbook; save the sheet as CSV UTF-8",
+    (".zip", ".tar", ".tgz", ".7z", ".bz2", ".zst"): "it is an archive; unpack it first",
+    (".pst", ".ost", ".olm", ".msg"): "it is Outlook's own format; convert it to mbox or .eml",
+    (".doc", ".odt", ".rtf"): "it is an unsupported document; save it as .docx or PDF",
+}
 
 
 def files_under(folder: Path, tally: Tally) -> Iterator[Path]:
@@ -45,7 +56,7 @@ def files_under(folder: Path, tally: Tally) -> Iterator[Path]:
             yield from files_under(path, tally)
 
 
-def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Records] | None:
+def choose_reader(source: Source, mail: MailReader) -> Reader | None:
     """None for JSON Lines, which need no reader. Also drops a byte-order mark from the source."""
     first = b""
     for block in source.blocks:
@@ -56,13 +67,17 @@ def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Record
         raise UnusableFileError("it is UTF-16; save it as UTF-8")
     first = first.removeprefix(codecs.BOM_UTF8)
     source.blocks = chain([first], source.blocks)
+    reader = _reader_of(source.path, first, mail)
+    if reader in (None, mail.mbox, mail.message) and b"\n" not in first and b"\r" in first.strip():
+        raise UnusableFileError("its lines end in CR alone; save it with LF or CRLF line ends")
+    return reader
 
-    suffix, opening = format_suffix(source.path), first[:_OPENING_BYTES].lstrip()
+
+def _reader_of(path: Path, first: bytes, mail: MailReader) -> Reader | None:
+    suffix, opening = format_suffix(path), first[:_OPENING_BYTES].lstrip()
     if suffix in (".csv", ".tsv"):
         return read_table
-    if suffix == ".eml" or (
-        source.path.parent.name in ("cur", "new") and _MAILDIR_NAME.match(source.path.name)
-    ):
+    if suffix == ".eml" or (path.parent.name in ("cur", "new") and _MAILDIR_NAME.match(path.name)):
         return mail.message
     if suffix in (".mbox", ".mbx") or (opening[:5] == b"From " and ENVELOPE.match(opening, 5)):
         return mail.mbox
@@ -76,12 +91,14 @@ def choose_reader(source: Source, mail: MailReader) -> Callable[[Source], Record
         return documents.read_document
     if opening.startswith(b"["):
         return read_pinboard
+    if b'"roots"' in opening or b'"root________"' in opening:
+        raise UnusableFileError(
+            "it is a browser's own bookmark store; export the bookmarks as HTML"
+        )
     if _MAIL_HEADER.match(opening):
         return mail.message
-    if source.path == STANDARD_INPUT or not opening or _EVENT.search(first, 0, MAX_EVENT_BYTES):
+    if path == STANDARD_INPUT or not opening or _EVENT.search(first, 0, MAX_EVENT_BYTES):
         return None
-    if suffix in (".xlsx", ".xls", ".ods"):
-        raise UnusableFileError("it is a workbook; save the sheet as CSV UTF-8")
     raise UnusableFileError(
-        "it is not JSON Lines, mail, a bookmark export, CSV, or a text, HTML, PDF or Word document"
+        next((advice for suffixes, advice in _ADVICE.items() if suffix in suffixes), _UNKNOWN)
     )

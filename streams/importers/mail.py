@@ -19,8 +19,10 @@ MAX_MESSAGE_BYTES = 16 << 20
 # What follows "From " where a message starts. Many archives leave "From " in a body unescaped.
 ENVELOPE = re.compile(rb"(?:-? ?|\S+ (?:at \S+ )?(.{0,40}\d\d:\d\d.{0,40}?))\r?\n(?=>?[!-9;-~]+:)")
 _ESCAPED_FROM = re.compile(rb"\n>(>*From )")
-# Scripts and list archives send UTF-8 under this type, or none.
-_ASCII_TEXT = re.compile(r'(?:text/plain(?:; ?charset="?us-ascii.*)?)?', re.IGNORECASE)
+# Scripts and list archives send UTF-8 as ASCII, the default, which the parser reads as Latin-1.
+_ASCII_PART = re.compile(
+    rb'(\ncontent-type: *text/\w++)(?:;\s*charset="?us-ascii"?|;?(?=\r?\n(?![ \t])))', re.IGNORECASE
+)
 _MAILDIR_DRAFT = re.compile(r"[:;!]2,[A-Z]*D")
 
 
@@ -115,8 +117,10 @@ def _completed(tie: Fields, recipients: list[str], author: str) -> Iterator[Fiel
 def _parse(raw: bytes, folder: str) -> tuple[Headers, str]:
     mail = parse_email(raw, mode="lazy")
     headers = Headers(mail.headers, folder)
-    if not raw.isascii() and _ASCII_TEXT.fullmatch(headers["content-type"]):
-        mail = parse_email(b"Content-Type: text/plain; charset=utf-8\n" + raw, mode="lazy")
+    if not raw.isascii():
+        typed = b"\n" + raw if headers["content-type"] else b"\nContent-Type: text/plain\n" + raw
+        relabelled, parts = _ASCII_PART.subn(rb"\1; charset=utf-8", typed)
+        mail = parse_email(relabelled[1:], mode="lazy") if parts else mail
     text = "\n".join(mail.text_plain)
     if not text or text.isspace():
         text = without_markup("\n".join(mail.text_html), message=True)

@@ -83,3 +83,8 @@ def filled(**fields: Any) -> Fields:
     {'public': False}
     """
     return {name: value for name, value in fields.items() if value or value is False}
+
+
+def tidy(text: str) -> str:
+    """One plain space for each run of any kind."""
+    return " ".join(text.split())

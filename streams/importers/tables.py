@@ -9,7 +9,14 @@ from typing import get_args
 from tiecast.errors import InvalidEventError
 from tiecast.streams.events import Role
 from tiecast.streams.importers.bookmarks import Link
-from tiecast.streams.importers.source import Fields, Records, Source, UnusableFileError, filled
+from tiecast.streams.importers.source import (
+    Fields,
+    Records,
+    Source,
+    UnusableFileError,
+    filled,
+    tidy,
+)
 from tiecast.streams.importers.times import written_time
 
 Row = dict[str, str]
@@ -59,7 +66,10 @@ def read_table(source: Source) -> Records:
                 )
             if "".join(cells).strip():
                 cells += [""] * (width - len(cells))
-                row = {field: cells[index].strip() for field, index in columns.items()}
+                row = {
+                    field: cells[index].replace("\0", "").strip()
+                    for field, index in columns.items()
+                }
                 if event := convert(source, line, row):
                     yield line, event
         except csv.Error as error:
@@ -73,7 +83,7 @@ def _find_header(lines: Iterator[str]) -> tuple[int, str, int, dict[str, int]]:
     for number, line in enumerate(islice(lines, _HEADER_REACH), 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
-            names = [" ".join(cell.lower().replace("_", " ").split()) for cell in cells]
+            names = [tidy(cell.lower().replace("_", " ")) for cell in cells]
             columns = {field: names.index(name) for name, field in _COLUMNS[::-1] if name in names}
             if _converter(columns):
                 return number, delimiter, len(names), columns
@@ -138,7 +148,7 @@ def _bookmark(source: Source, line: int, row: Row) -> Fields:
 
 
 def _items(row: Row, field: str) -> list[str]:
-    return list(filter(None, map(str.strip, _LIST_SEPARATOR.split(row.get(field, "")))))
+    return list(filter(None, map(tidy, _LIST_SEPARATOR.split(row.get(field, "")))))
 
 
 def _answer(row: Row, field: str, default: str) -> bool:

@@ -58,6 +58,16 @@ def test_import_keeps_events_apart_from_its_report(cli, write):
     assert result.stderr == "1 valid event: 1 tie\n"
 
 
+def test_import_never_reads_the_file_that_it_writes(cli, write, tmp_path):
+    write("in/ties.csv", "user,other,time\nann,bob,1970-01-01\n")
+    out = write("in/events.jsonl", encode(TIE | {"other": "cy"}))
+    refused = cli("import", out, "--out", out)
+    assert (refused.exit_code, "both input and output" in refused.stderr) == (1, True)
+    assert json.loads(out.read_bytes())["other"] == "cy"
+    cli("import", tmp_path / "in", "--out", out)
+    assert json.loads(out.read_bytes()) == TIE | {"count": 1}
+
+
 def test_replay_takes_importable_files_as_it_takes_their_events(cli, write, tmp_path):
     write("in/one.eml", "From: ann@x.org\nTo: bob@x.org\n\nGas pipelines and gas valves\n")
     write("in/notes.md", "# Golf\nGolf clubs and golf courses\n")

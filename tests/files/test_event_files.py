@@ -65,6 +65,14 @@ def test_utf16_is_named_as_the_cause(write):
         payloads(write("events.jsonl", CONTENT.decode().encode("utf-16")))
 
 
+@pytest.mark.parametrize(
+    ("name", "content"), [("events.jsonl", CONTENT), ("one.eml", b"From: a@x.org\nTo: b@x.org\n")]
+)
+def test_carriage_returns_alone_are_named_as_the_cause(write, name, content):
+    with pytest.raises(InputError, match="CR alone"):
+        payloads(write(name, content.replace(b"\n", b"\r")))
+
+
 def test_standard_input_is_read(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CONTENT)))
     assert payloads("-") == LINES

@@ -43,6 +43,21 @@ def test_encoded_headers_groups_and_charsets_are_decoded(write, read):
     ]
 
 
+@pytest.mark.parametrize(
+    "kind", ["", "text/plain", "text/html;", 'text/plain;\n charset="US-ASCII"; format=flowed']
+)
+def test_utf8_without_its_label_is_read_as_utf8(write, read, kind):
+    part = f"--b\nContent-Type: {kind or 'text/plain'}\n\nCafé\n--b--"
+    whole = write("whole.eml", mail("Café", {"Content-Type": kind}))
+    parts = write("parts.eml", mail(part, {"Content-Type": "multipart/mixed; boundary=b"}))
+    assert [event["text"] for event in read(whole, parts)] == ["Café", "Café"]
+
+
+def test_a_charset_on_a_folded_line_is_honoured(write, read):
+    message = mail("Café", {"Content-Type": "text/plain;\r\n\tcharset=iso-8859-1"})
+    assert read(write("one.eml", message.encode("latin-1")))[0]["text"] == "Café"
+
+
 def test_an_html_only_body_becomes_the_senders_own_text(write, read):
     body = "<style>p{color:red}</style><p>R&amp;D budget</p><div class=gmail_quote>golf</div>"
     [event] = read(write("one.eml", mail(body, {"Content-Type": "text/html"})))

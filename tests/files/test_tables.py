@@ -57,7 +57,7 @@ def test_undated_ties_are_the_same_events_whenever_the_file_was_saved(write, rea
 
 
 def test_profiles_leave_empty_cells_unsaid(write, read):
-    content = 'Email;Role;Interests;Manager;Date\nann;Manager;"gas law; c++";;2026-01-02\n'
+    content = 'Email;Role;Interests;Manager;Date\nann;Manager;"gas\xa0law; c++\0";;2026-01-02\n'
     assert read(write("staff.csv", content)) == [
         {
             "type": "profile",
@@ -84,6 +84,8 @@ def test_bookmarks_honour_a_private_column(write, read):
         ("ties.csv", "user,other\n", "found no events"),
         ("ties.csv", CLEAN.encode("cp1252"), "CSV UTF-8"),
         ("ties.xlsx", b"PK\x03\x04", "save the sheet as CSV"),
+        ("takeout.zip", b"PK\x03\x04", "unpack it first"),
+        ("Bookmarks", '{\n "checksum": "0",\n "roots": {}\n}', "export the bookmarks as HTML"),
     ],
 )
 def test_an_unusable_table_names_the_cause(write, read, name, content, cause):

@@ -1,6 +1,9 @@
 """`tiecast import`"""
 
+import os
+import sys
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import IO
 
 import click
@@ -23,12 +26,16 @@ def command(paths: Sequence[str], user: str | None, out: IO[bytes]) -> None:
 
     A PATH may be a folder, a .gz or .xz file, or - for standard input.
     """
-    for payloads in valid_payloads(paths, user, summary_on_stderr=True):
+    for payloads in valid_payloads(paths, user, summary_on_stderr=True, output=_identity(out)):
         out.write(b"\n".join(payloads) + b"\n")
 
 
 def valid_payloads(
-    paths: Sequence[str], user: str | None, *, summary_on_stderr: bool
+    paths: Sequence[str],
+    user: str | None,
+    *,
+    summary_on_stderr: bool,
+    output: os.stat_result | None = None,
 ) -> Iterator[list[bytes]]:
     """Yield the valid events, then print what was read. Finding none is an error."""
     from tiecast.progress import mover, progress_bar
@@ -38,10 +45,20 @@ def valid_payloads(
     tally = Tally()
     try:
         with progress_bar("Reading", unit="B") as bar:
-            for chunk in read_files(paths, user=user, on_progress=mover(bar), tally=tally):
+            for chunk in read_files(
+                paths, user=user, on_progress=mover(bar), tally=tally, output=output
+            ):
                 yield chunk.payloads
     finally:
         if tally.events:
             click.echo(tally.summary(), err=summary_on_stderr)
     if not tally.events:
         raise InputError(f"found no events in {', '.join(paths)}")
+
+
+def _identity(out: IO[bytes]) -> os.stat_result | None:
+    """Found without opening `out`, which would empty it."""
+    try:
+        return os.fstat(out.fileno()) if out is sys.stdout.buffer else Path(out.name).stat()
+    except OSError:
+        return None
