@@ -38,7 +38,7 @@ return {{cmsgpack.pack(call_all(ARGV[1])), KEYS[1] and redis.call('HGET', KEYS[1
 COMMIT = f"""#!lua
 {_CALL}
 local meta, log = KEYS[1], KEYS[2]
-local fences, writes, record, nonce, log_bytes = unpack(ARGV, 1, 5)
+local fences, novelties, writes, record, nonce, log_bytes = unpack(ARGV, 1, 6)
 
 -- 1. The writer still owns what it claimed.
 for _, fence in ipairs(cmsgpack.unpack(fences)) do
@@ -46,21 +46,28 @@ for _, fence in ipairs(cmsgpack.unpack(fences)) do
 end
 
 -- 2. What it read still holds. An unchanged head proves that without reading again.
-if #ARGV > 5 then
-  local head = redis.call('HGET', meta, 'head')
-  for i = 6, #ARGV, 3 do
-    local read_at, request, digest = unpack(ARGV, i, i + 2)
-    if read_at ~= head and redis.sha1hex(cmsgpack.pack(call_all(request))) ~= digest then
-      return 'conflict'
-    end
+local head = redis.call('HGET', meta, 'head')
+for i = 7, #ARGV, 3 do
+  local read_at, request, digest = unpack(ARGV, i, i + 2)
+  if read_at ~= head and redis.sha1hex(cmsgpack.pack(call_all(request))) ~= digest then
+    return 'conflict'
   end
-  redis.call('HSET', meta, 'head', nonce)
 end
 
--- 3. The writes.
+-- 3. What it takes for new is. Adding is the test, so a failure takes the additions back.
+local sets, members = unpack(cmsgpack.unpack(novelties))
+for i = 1, #sets do
+  if redis.call('SADD', sets[i], members[i]) == 0 then
+    for added = 1, i - 1 do redis.call('SREM', sets[added], members[added]) end
+    return 'conflict'
+  end
+end
+
+-- 4. The writes.
+if #ARGV > 6 then redis.call('HSET', meta, 'head', nonce) end
 call_all(writes)
 
--- 4. The change record. Its id counts the bytes logged so far, which bounds the log by size.
+-- 5. The change record. Its id counts the bytes logged so far, which bounds the log by size.
 if record ~= '' then
   local previous = redis.call('HGET', meta, 'log')
   local logged = tonumber(string.match(previous, '%d+')) + #record

@@ -5,19 +5,31 @@ which Redis packs.
 """
 
 from collections.abc import Sequence
+from itertools import compress
 
 from tiecast.state.transaction import Transaction
 
 
-def mark_seen(transaction: Transaction, fingerprints: Sequence[int]) -> list[int]:
-    """Record 128-bit fingerprints, and return the indices of those that are new."""
-    key = transaction.keys.private("seen", "")
-    firsts = dict(zip(fingerprints[::-1], range(len(fingerprints) - 1, -1, -1), strict=True))
-    questions = [("SISMEMBER", f"{key}{one & 0xFFFF}", str(one >> 65)) for one in firsts]
-    answers = transaction.read(questions)
-    transaction.writes += [
-        ("SADD", shard, member)
-        for (_, shard, member), seen in zip(questions, answers, strict=True)
-        if not seen
-    ]
-    return sorted(index for index, seen in zip(firsts.values(), answers, strict=True) if not seen)
+class Seen:
+    """Repeats are rare, and asking costs as much as recording. So it asks only once in doubt."""
+
+    def __init__(self) -> None:
+        self._doubtful = False
+
+    def mark(self, transaction: Transaction, fingerprints: Sequence[int]) -> list[int]:
+        """Record 128-bit fingerprints, and return the indices of those taken for new.
+
+        If one of those is not, the commit conflicts, and the next call asks.
+        """
+        firsts = dict(zip(fingerprints[::-1], range(len(fingerprints) - 1, -1, -1), strict=True))
+        key = transaction.keys.private("seen", "")
+        sets = [f"{key}{one & 0xFFFF}" for one in firsts]
+        members = [str(one >> 65) for one in firsts]
+        new = [True] * len(firsts)
+        if self._doubtful:
+            questions = zip(["SISMEMBER"] * len(sets), sets, members, strict=True)
+            new = [not seen for seen in transaction.store.read(questions)]
+        transaction.add_new(compress(sets, new), compress(members, new))
+        self._doubtful = True
+        transaction.after_commit(lambda: setattr(self, "_doubtful", not all(new)))
+        return sorted(compress(firsts.values(), new))

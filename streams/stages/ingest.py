@@ -12,7 +12,7 @@ from tiecast.models.text.lexicon import Lexicon
 from tiecast.state.model_keys import read_model
 from tiecast.state.offsets import Offsets
 from tiecast.state.rejections import Rejection, add_rejections
-from tiecast.state.seen import mark_seen
+from tiecast.state.seen import Seen
 from tiecast.state.store import Store
 from tiecast.state.tallies import add_days
 from tiecast.state.transaction import Transaction
@@ -55,6 +55,7 @@ class Ingest:
         self._identities = identities
         self._batch_size = batch_size
         self._offsets = Offsets(store)
+        self._seen = Seen()
         self._lexicon = Lexicon()
         self._generation = b""
 
@@ -86,7 +87,7 @@ class Ingest:
         # 1. Commit only as the partitions' owner, from the offsets last committed.
         self._offsets.advance(transaction, batch.offsets)
         # 2. Keep the events that are new.
-        new = mark_seen(transaction, batch.fingerprints)
+        new = self._seen.mark(transaction, batch.fingerprints)
         events: dict[str, list[Any]] = defaultdict(list)
         for at in new:
             event = batch.events[at]

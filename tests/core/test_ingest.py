@@ -5,6 +5,7 @@ import pytest
 
 from tests.core.history import (
     DAY,
+    PEOPLE,
     everything_in,
     expected_summary,
     fetch,
@@ -19,6 +20,7 @@ from tiecast.state.offsets import read_offsets
 from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts, read_today
 from tiecast.streams.identity import Identities
+from tiecast.streams.replay import ingest_all
 from tiecast.streams.stages.ingest import Ingest
 
 
@@ -127,3 +129,23 @@ def test_offsets_commit_with_their_batch_and_a_deposed_worker_writes_nothing(sto
     with pytest.raises(DeposedError):
         old.apply([fetch(events[3:], 13, "mail/0")._replace(next_offset=15)])
     assert (read_offsets(store), read_counts(store)["applied"]) == ({"mail/0": 13}, 3)
+
+
+def test_a_repeat_in_the_middle_of_a_batch_takes_no_new_event_along(store):
+    events = [mail("ann", ["bob"], time=time) for time in range(5)]
+    ingest(store, events[2:3])
+    counts = ingest(store, events).counts
+    assert (counts["applied"], counts["repeated"]) == (4, 1)
+    assert summary(store)["ties"]["ann", "bob"] == 5
+
+
+def test_a_replay_of_many_chunks_equals_one_batch(new_store):
+    events = random_events(4, 200)
+    events[150:150] = [dict(type="forget", time=0, user=PEOPLE[0]), b"{", *events[140:150], b"["]
+    whole, cut = pinned(new_store()), pinned(new_store())
+    expected = ingest(whole, events)
+    chunks = (fetch(events[at : at + 9], at)[:3] for at in range(0, len(events), 9))
+    outcome = ingest_all(cut, Identities(cut), chunks)
+    assert summary(cut) == summary(whole)
+    assert outcome.first_rejections == expected.first_rejections
+    assert outcome.counts["applied"] == expected.counts["applied"]
