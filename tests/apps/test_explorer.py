@@ -47,6 +47,7 @@ def test_a_visitor_finds_a_person_and_browses_topics_and_tags(page, office):
         search(page, "Dee")
         expect(page.locator(".heading")).to_contain_text("From their neighbours alone")
         expect(page.locator(".network text")).to_have_text(["eve", "cy"])
+        expect(page.locator(".interest .bar.inferred").first).to_be_visible()
         page.locator(".interest", has_text="law").click()
         expect(card(page, "Why")).to_contain_text("bob → cy")
         page.locator(".subject a").click()
@@ -54,6 +55,9 @@ def test_a_visitor_finds_a_person_and_browses_topics_and_tags(page, office):
 
         search(page, "golf")
         expect(card(page, "Who is interested").locator("li").first).to_contain_text("fay")
+        page.get_by_label("Nearest to").fill("cy")
+        page.keyboard.press("Enter")
+        expect(card(page, "Who is interested")).to_contain_text("fay ← eve ← dee ← cy")
         page.get_by_role("link", name="Topics", exact=True).click()
         expect(page.locator(".tile")).to_have_count(4)
         page.get_by_role("link", name="Tag topics").click()
@@ -76,6 +80,7 @@ def test_counts_and_profiles_change_as_events_arrive(page, client_of):
             card(page, "Profiles changing").get_by_text("gus").click()
         add(client.store, [note("gus", solar=900)])
         expect(page.locator(".interest").first).to_contain_text("solar")
+        expect(card(page, "What their neighbours alone suggest")).to_contain_text("golf")
         add(client.store, [event("forget", user="gus")])
         expect(page.locator("main")).to_contain_text("not found: gus")
 
@@ -85,7 +90,7 @@ def test_users_text_stays_text_and_only_web_addresses_are_links(page, client_of)
     events += [bookmark("bob", "javascript:alert(1)", "gas", title=f"gas {MARKUP}")]
     with serving(client_of(OFFICE + events), port=0) as address:
         page.goto(address)
-        card(page, "People").get_by_text(MARKUP).click()
+        card(page, "People").get_by_title(MARKUP).click()
         expect(page.locator("h1")).to_have_text(MARKUP)
         expect(card(page, "Interests")).to_contain_text(MARKUP)
         expect(card(page, "Recommended")).to_contain_text(MARKUP)

@@ -56,7 +56,7 @@ export function egoNetwork({ ties, links }, shares) {
   const chord = ({ person, other, count }) => {
     const [a, b] = [places.get(person), places.get(other)];
     const d = `M${a.x} ${a.y}Q${(a.x + b.x) * 0.36} ${(a.y + b.y) * 0.36} ${b.x} ${b.y}`;
-    return svg("path", { d, class: "link", opacity: 0.1 + 0.5 * (Math.log1p(count) / heaviest) ** 2 });
+    return svg("path", { d, class: "link", opacity: 0.25 + 0.6 * (Math.log1p(count) / heaviest) ** 2 });
   };
   const spoke = ({ x, y, tie }) =>
     svg("path", {

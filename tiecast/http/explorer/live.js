@@ -1,7 +1,9 @@
 // The event rate, the lag, and profiles as they are republished.
 
 import { get, pause, watch } from "./api.js";
-import { badge, card, chips, columns, html, note, number, paged, personLink, svg } from "./parts.js";
+import {
+  badge, card, chips, columns, html, note, number, paged, personLink, shortName, svg,
+} from "./parts.js";
 
 const HISTORY = 60;
 const FEED_LENGTH = 14;
@@ -73,9 +75,9 @@ function feed(signal) {
 }
 
 export async function live(_, signal) {
-  const draw = (all) => (all.length ? chips(all.map((one) => personLink(one))) : note("Nobody yet."));
+  const draw = (all) => (all.length ? chips(all.map((one) => personLink(one, shortName(one)))) : note("Nobody yet."));
   return [
     ...figures(signal),
-    columns(card("Profiles changing", feed(signal)), card("People", paged("names", { limit: 36 }, draw))),
+    columns(card("Profiles changing", feed(signal)), card("People", paged("names", { limit: 60 }, draw))),
   ];
 }

@@ -30,6 +30,11 @@ export const shortName = (name) => name.split("@")[0].slice(0, 18) || name;
 export const personLink = (person, text = person) =>
   html("a", { href: route("person", { person }), title: person }, text);
 
+export const pathLabel = (person, link, between) => [
+  personLink(person, shortName(person)),
+  html("small", {}, between.map((one) => [link, personLink(one, shortName(one))])),
+];
+
 export const topicLink = ({ topic, label }) =>
   html("a", { href: route("topic", { topic }) }, label);
 
@@ -49,10 +54,10 @@ export const columns = (...cards) => html("div", { class: "columns" }, cards);
 
 export const chips = (links) => html("div", { class: "chips" }, links);
 
-export function bar(share, kind = "") {
-  const style = { width: `${Math.min(share, 1) * 100}%` };
-  return html("span", { class: "track" }, html("span", { class: `bar ${kind}`, style }));
-}
+export const segment = (share, kind) =>
+  html("span", { class: `bar ${kind}`, style: { width: `${Math.min(share, 1) * 100}%` } });
+
+export const bar = (share, kind = "") => html("span", { class: "track" }, segment(share, kind));
 
 // A ranked list. Each row is a label, a value, and optionally how to write it and a bar's colour.
 export function ranking(rows, empty = "Nothing yet.") {
@@ -75,7 +80,10 @@ export const itemRow = (item) => ({
   text: "",
 });
 
-export const matchRow = (match) => ({ label: personLink(match.person), value: match.score });
+export const matchRow = ({ person, score, path }) => ({
+  label: path ? pathLabel(person, " ← ", path.slice(0, -1).reverse()) : personLink(person),
+  value: score,
+});
 
 // A box that is filled when its answer comes, so that one slow or refused query blocks no other.
 export function later(answer) {

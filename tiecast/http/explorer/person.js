@@ -3,8 +3,8 @@
 import { get, pause, watch } from "./api.js";
 import { egoNetwork } from "./graph.js";
 import {
-  badge, bar, card, chips, columns, heading, html, itemRow, matchRow, note, paged,
-  percent, personLink, ranking, route, shortName,
+  badge, bar, card, chips, columns, heading, html, itemRow, matchRow, note, paged, pathLabel,
+  percent, ranking, route, segment, topicLink,
 } from "./parts.js";
 
 const BASES = {
@@ -15,31 +15,39 @@ const BASES = {
 };
 
 function interestTable(profile, chosen, choose) {
-  const scores = (list) => new Map((list ?? []).map(({ topic, score }) => [topic, score]));
-  const sides = { own: scores(profile.own), inferred: scores(profile.inferred) };
-  const largest = Math.max(...sides.own.values(), ...sides.inferred.values());
-  const row = ({ topic, label, score }) =>
-    html(
+  const largest = Math.max(...profile.interests.map(({ score }) => score));
+  // Each bar is split into the part that the person wrote and the part from their neighbours.
+  const row = ({ topic, label, score }, at) => {
+    const own = Math.min(profile.own_parts?.[at] ?? (profile.basis === "own" ? score : 0), score);
+    const parts = [["own", own], [profile.basis === "popular" ? "faint" : "inferred", score - own]];
+    return html(
       "button",
       { class: "interest", "aria-pressed": topic === chosen.topic, onclick: () => choose({ topic }) },
       html("span", { class: "label" }, label),
-      html("span", {}, Object.entries(sides).map(([kind, side]) => bar((side.get(topic) ?? 0) / largest || 0, kind))),
+      html("span", { class: "track" }, parts.map(([kind, part]) => segment(part / largest, kind))),
       html("span", { class: "value" }, percent(score)),
     );
+  };
   const term = ({ term, score }) =>
     html("button", { "aria-pressed": term === chosen.term, title: percent(score), onclick: () => choose({ term }) }, term);
   const tagTopic = ({ tags }) => html("a", { href: route("tag", { tag: tags }) }, tags.join(" + "));
   return [
     profile.interests.map(row),
-    profile.terms.length > 0 && [html("h3", {}, "Terms"), chips(profile.terms.map(term))],
+    profile.terms.length > 0 && [html("h3", {}, profile.declared ? "Declared terms" : "Likely terms"), chips(profile.terms.map(term))],
     profile.tag_topics?.length > 0 && [html("h3", {}, "Tag topics"), chips(profile.tag_topics.map(tagTopic))],
   ];
 }
 
+function sides(profile) {
+  const side = (title, kind) =>
+    card(title, ranking(profile[kind].map((one) => ({ label: topicLink(one), value: one.score, kind }))));
+  if (!profile.own?.length) return [];
+  return [side("What they wrote about", "own"), side("What their neighbours alone suggest", "inferred")];
+}
+
 function explanation(why) {
-  const through = (path) => path.slice(1, -1).map((one) => [" → ", personLink(one, shortName(one))]);
   const source = ({ person, share, path }) => ({
-    label: [personLink(person), html("small", {}, through(path))],
+    label: pathLabel(person, " → ", path.slice(1, -1)),
     value: share,
     kind: "inferred",
   });
@@ -49,9 +57,8 @@ function explanation(why) {
     { label: why.sources.length ? "Other neighbours" : "Neighbours", value: why.others, kind: "faint" },
     { label: "Popularity", value: why.popular, kind: "faint" },
   ];
-  const title = why.topic == null ? why.label : html("a", { href: route("topic", { topic: why.topic }) }, why.label);
   return [
-    html("p", { class: "subject" }, title),
+    html("p", { class: "subject" }, why.topic == null ? why.label : topicLink(why)),
     ranking(rest.filter((row) => row.value >= 0.0005), "Nobody within three ties has this interest."),
     !why.named && note("This server may not read ties, so it cannot name the neighbours."),
   ];
@@ -69,6 +76,7 @@ export async function person(parameters, signal) {
   const person = parameters.get("person");
   const top = html("div");
   const interests = html("div");
+  const compared = columns();
   const reasons = html("div", {}, note("Loading…"));
   const drawing = html("div");
   let chosen;
@@ -103,6 +111,7 @@ export async function person(parameters, signal) {
         html("span", { class: "quality" }, "Predicted quality", bar(profile.quality ?? 0, "inferred"), html("b", {}, quality)),
       ),
     );
+    compared.replaceChildren(...sides(profile));
     explain(profile);
   }
 
@@ -113,6 +122,7 @@ export async function person(parameters, signal) {
   return [
     top,
     columns(card(["Interests", legend], interests), card("Strongest ties", drawing)),
+    compared,
     columns(
       card("Why", reasons),
       card("Similar people", paged("similar", { person, limit: 8 }, (all) => ranking(all.map(matchRow), "Nobody yet."))),

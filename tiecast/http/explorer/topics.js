@@ -5,11 +5,14 @@ import {
   card, chips, columns, heading, html, itemRow, matchRow, note, paged, personLink, ranking, route,
 } from "./parts.js";
 
-const whoCard = (parameters) =>
-  card(
-    "Who is interested",
-    paged("who", { ...parameters, limit: 20 }, (all) => ranking(all.map(matchRow), "Nobody.")),
-  );
+function whoCard(subject) {
+  const list = (near) =>
+    paged("who", { ...subject, near, limit: 20 }, (all) => ranking(all.map(matchRow), "Nobody."));
+  const box = html("div", {}, list());
+  const onchange = ({ target }) => box.replaceChildren(list(target.value || null));
+  const near = html("input", { onchange, class: "near", placeholder: "Nearest to…", "aria-label": "Nearest to" });
+  return card(["Who is interested", near], box);
+}
 
 export async function topics() {
   const tile = ({ topic, label, keywords }) =>
