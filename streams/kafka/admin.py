@@ -3,6 +3,7 @@
 This uses librdkafka, which says why a connection failed and reads topic ids from any broker.
 """
 
+import re
 import time
 from collections.abc import Iterable, Mapping
 
@@ -16,6 +17,15 @@ from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
 EVENT_PARTITIONS = 6
 _PATIENCE = 10
 _NO_ID = str(Uuid(0, 0))
+
+
+def _plain(cause: str) -> str:
+    """
+    >>> _plain("k:1/bootstrap: Connect to ipv4#10.0.0.1:1 failed: Refused (after 0ms in state UP)")
+    'Refused'
+    """
+    one_line = " ".join(cause.split(": ", 1)[-1].split())
+    return re.sub(r"^Connect to \S+ failed: | \(after \d+ms in state.*", "", one_line)
 
 
 class Admin:
@@ -37,7 +47,7 @@ class Admin:
                 self._client.poll(0)
             causes = [one.str() for one in errors if one.code() != KafkaError._ALL_BROKERS_DOWN]
             if len(causes) < len(errors) or time.monotonic() > deadline:
-                cause = " ".join(causes[0].split(": ", 1)[-1].split()) if causes else "no answer"
+                cause = _plain(causes[0]) if causes else "no answer"
                 raise BrokerError(f"cannot reach Kafka at {broker.address}: {cause}")
 
     def event_partitions(self) -> list[tuple[str, int]]:

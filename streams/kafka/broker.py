@@ -1,5 +1,6 @@
 """Where Kafka is, how to log in, and what the topics are called."""
 
+import re
 import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -38,9 +39,11 @@ class Broker:
 
     def __post_init__(self) -> None:
         for server in self.servers:
-            host, _, port = server.rpartition(":")
-            if not host or "/" in host or "@" in host or not port.isdecimal():
+            port = server.rpartition(":")[2]
+            if not re.fullmatch(r"[^/@\s]+:\d+", server) or int(port) > 65_535:
                 raise SettingsError("the Kafka address must look like HOST:PORT")
+        if not re.fullmatch(r"[\w.-]{1,200}", self.topic_prefix, re.ASCII):
+            raise SettingsError("a topic prefix may hold only letters, digits, `_`, `.` and `-`")
         if self.security_protocol not in _PROTOCOLS:
             raise SettingsError(f"kafka_security_protocol must be one of {', '.join(_PROTOCOLS)}")
         if self.sasl_mechanism not in _MECHANISMS:

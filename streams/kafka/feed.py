@@ -10,6 +10,7 @@ from tiecast.errors import BrokerError
 from tiecast.state.store import Store
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.member import Assignment, Member, Polled, UnsettledError
+from tiecast.streams.kafka.reader import source_of
 from tiecast.streams.stages.ingest import Fetch, Ingest
 
 _log = logging.getLogger(__name__)
@@ -17,10 +18,6 @@ _log = logging.getLogger(__name__)
 _REPORT_SECONDS = 0.5
 _CHECK_FENCES_SECONDS = 3
 _CHECK_TOPICS_SECONDS = 30
-
-
-def source_of(partition: TopicPartition) -> str:
-    return f"{partition.topic}/{partition.partition}"
 
 
 class Feed:
@@ -40,7 +37,7 @@ class Feed:
     def claim(self, *, accept_gaps: bool) -> None:
         """Take the partitions over, or raise BrokerError if events would be skipped."""
         partitions, keys = self.assignment.partitions, self._store.keys
-        sources = [source_of(partition) for partition in partitions]
+        sources = [source_of(*partition) for partition in partitions]
         # 1. Fence the last owner out, and learn where it got to.
         stored = self._ingest.claim(sources)
         # 2. See that Kafka still has the log to which those offsets refer.
@@ -90,13 +87,13 @@ class Feed:
                 # A record without a value is a compacted topic's tombstone.
                 records = [r for r in polled.records.get(partition, ()) if r.value is not None]
                 places, payloads = [r.offset for r in records], [r.value for r in records]
-                fetches.append(Fetch(source_of(partition), places, payloads, position))
+                fetches.append(Fetch(source_of(*partition), places, payloads, position))
         if fetches:
             self._ingest.apply(fetches)
             self.offsets = dict(polled.positions)
 
     def _report(self, ends: Mapping[TopicPartition, int]) -> None:
-        lag = {source_of(one): max(0, end - self.offsets[one]) for one, end in ends.items()}
+        lag = {source_of(*one): max(0, end - self.offsets[one]) for one, end in ends.items()}
         if lag != self.lag:
             self.lag = lag
             self._store.redis.hset(self._store.keys.private("lag"), mapping={**lag})

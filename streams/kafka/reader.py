@@ -1,6 +1,7 @@
 """Reading what Kafka holds, outside the consumer group: workers are not disturbed."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 
@@ -19,43 +20,49 @@ from tiecast.streams.kafka.broker import Broker
 _PATIENCE = 30
 
 
+def source_of(topic: str, partition: int) -> str:
+    """A partition's name in the store's offsets and rejections."""
+    return f"{topic}/{partition}"
+
+
 def read_everything(broker: Broker) -> Iterator[bytes]:
     """The payloads of the event topics, until each partition's end is reached."""
-    starts = [
-        TopicPartition(topic, partition, OFFSET_BEGINNING)
-        for topic, partition in Admin(broker).event_partitions()
-    ]
+    starts = [TopicPartition(*one, OFFSET_BEGINNING) for one in Admin(broker).event_partitions()]
     if not starts:
         raise BrokerError(f"Kafka at {broker.address} has no {broker.topic('*')} topics")
-    with closing(_consumer(broker)) as consumer:
-        for message in _read(consumer, starts):
-            if payload := message.value():
-                yield payload
+    return filter(None, (message.value() for message in _read(broker, starts)))
 
 
-def read_places(broker: Broker, places: Iterable[tuple[str, int, int]]) -> Iterator[bytes | None]:
-    """The payload at each (topic, partition, offset), or None where Kafka no longer has it."""
-    known = Admin(broker).event_partitions()
-    with closing(_consumer(broker)) as consumer:
-        for topic, partition, offset in places:
-            starts = [TopicPartition(topic, partition, offset)]
-            found = next(_read(consumer, starts), None) if (topic, partition) in known else None
-            yield found.value() if found is not None and found.offset() == offset else None
+def read_places(broker: Broker, places: Iterable[tuple[str, int]]) -> Iterator[bytes]:
+    """The payloads at those of the (source, offset) that Kafka still has."""
+    wanted = defaultdict(set)
+    for source, offset in places:
+        wanted[source].add(offset)
+    for topic, partition in Admin(broker).event_partitions():
+        if offsets := wanted.get(source_of(topic, partition)):
+            last = max(offsets)
+            for message in _read(broker, [TopicPartition(topic, partition, min(offsets))]):
+                if message.offset() in offsets:
+                    yield message.value() or b""
+                if (message.offset() or 0) >= last:
+                    break
 
 
-def _consumer(broker: Broker) -> Consumer:
+def _read(broker: Broker, starts: list[TopicPartition]) -> Iterator[Message]:
     options = {
         "group.id": f"{broker.topic_prefix}.record",  # required, and never joined
         "enable.auto.commit": False,
+        "auto.offset.reset": "earliest",
         "enable.partition.eof": True,
         "isolation.level": "read_committed",
         "fetch.wait.max.ms": 10,
         "fetch.queue.backoff.ms": 10,
     }
-    return Consumer(broker.librdkafka_options() | options)
+    with closing(Consumer(broker.librdkafka_options() | options)) as consumer:
+        yield from _poll_to_ends(consumer, starts)
 
 
-def _read(consumer: Consumer, starts: list[TopicPartition]) -> Iterator[Message]:
+def _poll_to_ends(consumer: Consumer, starts: list[TopicPartition]) -> Iterator[Message]:
     consumer.assign(starts)
     unfinished: set[object] = {(start.topic, start.partition) for start in starts}
     heard = time.monotonic()

@@ -21,6 +21,7 @@ import redis
 
 from tiecast.errors import DeposedError, TiecastError
 from tiecast.state.store import Store
+from tiecast.streams.garbage import collect_garbage_rarely
 from tiecast.streams.kafka.faults import may_pass
 from tiecast.streams.kafka.logs import log_to_stderr
 from tiecast.streams.stages.registry import follower_class
@@ -100,6 +101,7 @@ def _follow(stage: str, url: str, namespace: str) -> None:
     if stage != "propagate":
         os.nice(3)  # profiles are what readers wait for
     log_to_stderr()
+    collect_garbage_rarely()
     try:
         follower = follower_class(stage)(Store.open(url, namespace), live=True)
         with contextlib.closing(follower):

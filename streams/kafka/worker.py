@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection
 
 import redis
 
-from tiecast.errors import DeposedError
+from tiecast.errors import DeposedError, StoreError
 from tiecast.state.store import Store
 from tiecast.streams.identity import Identities
 from tiecast.streams.kafka.admin import Admin
@@ -45,9 +45,8 @@ class Worker:
         self._open_store, self._accept_gaps = open_store, accept_gaps
         self._stage_of = {broker.stage_topic(stage): stage for stage in stages if stage != INGEST}
         self._admin = Admin(broker)
-        self.store, identities = open_store()
         self.stages = StageProcesses(self._stage_of.values())
-        self._ingest: Ingest | None = Ingest(self.store, identities)
+        self._ingest: Ingest | None = self._open()
         self._admin.create_event_topics()
         self._admin.create(dict.fromkeys(self._stage_of, 1))
         namespace = self.store.keys.namespace
@@ -98,6 +97,11 @@ class Worker:
         except DeposedError as error:
             self._ingest = None
             self._wait(str(error), 0.2)
+        except StoreError:
+            if self._ingest is None:
+                raise
+            self._ingest = None
+            self._wait("Redis no longer has the store; opening it again", 0.2)
         except redis.RedisError as error:
             if not may_pass(error):
                 raise
@@ -121,9 +125,9 @@ class Worker:
         assignment = self.member.assignment
         if assignment is None:
             raise UnsettledError(self._waiting_for or _JOINING)
-        if self._ingest is None:
-            self.store, identities = self._open_store()
-            self._ingest = Ingest(self.store, identities)
+        if self._ingest is None or self._store_id != self._read_store_id():
+            self._ingest = None
+            self._ingest = self._open()
         # A worker that wakes from a long pause must not claim what is no longer its own.
         self.member.confirm(assignment, self.member.committed(assignment))
         owned = self._owned(assignment)
@@ -134,6 +138,15 @@ class Worker:
         partitions = len(assignment.partitions)
         _log.info("ready: %d partitions; stages: %s", partitions, ", ".join(owned) or "none")
         return feed
+
+    def _open(self) -> Ingest:
+        self.store, identities = self._open_store()
+        self._store_id = self._read_store_id()
+        return Ingest(self.store, identities)
+
+    def _read_store_id(self) -> object:
+        """A store that was made anew may not have this worker's model and identity rules yet."""
+        return self.store.redis.hget(self.store.keys.meta, "id")
 
     def _wait(self, cause: str, seconds: float) -> None:
         self.feed = None

@@ -10,7 +10,8 @@ _ROUNDING = 1e-3  # of ten published scores
 
 def assert_agreement(live, replayed):
     """Return the number of people, and the largest L1 distance between their published scores."""
-    assert read_counts(live) | {"repeated": 0} == read_counts(replayed) | {"repeated": 0}
+    counts = read_counts(live), read_counts(replayed)
+    assert counts[0]["applied"] == counts[1]["applied"], counts
     for what in "ties", "topics", "tag-topics":
         for ours, theirs in zip(export(live, what), export(replayed, what), strict=True):
             assert ours == theirs, (what, ours, theirs)

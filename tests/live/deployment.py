@@ -41,12 +41,15 @@ class Deployment:
     def run(self, *arguments, **settings):
         run_tiecast(self.folder, *arguments, **self.settings | settings)
 
+    def partitions(self):
+        return Admin(self.broker).event_partitions()
+
     def ends(self):
         """The offset after the last record of each partition that has had any."""
         with closing(Consumer(self.broker.librdkafka_options() | {"group.id": "ends"})) as consumer:
             ends = {
                 f"{topic}/{n}": consumer.get_watermark_offsets(TopicPartition(topic, n), 60)[1]
-                for topic, n in Admin(self.broker).event_partitions()
+                for topic, n in self.partitions()
             }
         return {source: end for source, end in ends.items() if end}
 
@@ -61,7 +64,9 @@ class Deployment:
 
         def while_alive():
             for worker in self.workers:
-                assert worker.process.poll() in (None, 0), f"a worker failed:\n{worker.log}"
+                ended_badly = worker.process.poll() not in (None, 0)
+                assert not ended_badly, f"a worker failed:\n{worker.log}"
+                assert "Traceback" not in worker.log, worker.log
             return condition()
 
         return wait_until(while_alive, self.logs, seconds)

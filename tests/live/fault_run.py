@@ -136,7 +136,6 @@ def fault_run(folder, address, kafka, history, model, faults, seed, report=lambd
         ):
             report(f"{number + 1} {fault}")
         deployment.wait_until_settled()
-        assert "Traceback" not in "".join(worker.log for worker in deployment.workers)
         deployment.run("replay", history, namespace="clean")
         people, distance = assert_agreement(deployment.store, Store.open(redis.url, "clean"))
         report(f"{read_counts(deployment.store)}")

@@ -31,9 +31,9 @@ class Service:
     log: Path
 
     def check(self) -> None:
-        if self.worker.poll() is not None:
-            last_line = self.log.read_text().strip().rpartition("\n")[2]
-            raise TiecastError(f"the demo's worker has ended: {last_line}")
+        ended, log = self.worker.poll() is not None, self.log.read_text()
+        if ended or "ended with status" in log:
+            raise TiecastError(f"the demo's worker has failed. Its log:\n{log}")
 
     def wait_for(self, look: Callable[[], Found | None]) -> Found:
         while not (found := look()):

@@ -1,0 +1,104 @@
+import json
+import socket
+
+import pytest
+
+from tests.live.samples import lines, mail, mails
+from tiecast.errors import InvalidEventError
+from tiecast.streams.export import export
+from tiecast.streams.generate import Organisation
+from tiecast.streams.identity import keyed_name, secret_check
+from tiecast.streams.kafka.embedded import embedded_kafka
+from tiecast.streams.kafka.producer import DeliveryError, Producer
+from tiecast.streams.kafka.reader import read_everything
+
+MBOX = """\
+From ann@x.org Mon Mar  2 10:00:00 2026
+From: Ann <ann@x.org>
+To: bob@x.org
+Date: Mon, 2 Mar 2026 10:00:00 +0000
+Subject: Pipelines
+
+The gas flows.
+"""
+
+
+def held(live):
+    return list(map(json.loads, read_everything(live.broker)))
+
+
+def test_each_type_goes_to_its_topic(live, send):
+    events = list(Organisation(people=12).events())
+    send(events)
+    topics = {"email": "email", "chat": "email", "bookmark": "bookmark", "file": "file"}
+    for topic in "email", "bookmark", "file", "people":
+        ends = [end for source, end in live.ends().items() if f".{topic}/" in source]
+        assert sum(ends) == sum(topics.get(one["type"], "people") == topic for one in events)
+
+
+def test_invalid_event_is_refused_before_any_of_its_group_is_sent(live, send):
+    with pytest.raises(InvalidEventError, match="sender"):
+        send([mail(1), mail(2, sender=" ")])
+    with pytest.raises(InvalidEventError, match="JSON"):
+        send([mail(3, text=object())])
+    assert held(live) == []
+
+
+def test_every_failed_delivery_is_reported_with_its_event():
+    with embedded_kafka() as address:
+        producer = Producer(address, timeout=1)
+        producer.deliver([mail(0)])
+    for event in mails(1, 20):
+        producer.send(event)
+    with pytest.raises(DeliveryError, match="19 events did not reach Kafka") as error:
+        producer.close()
+    failed = sorted(
+        (failure.event for failure in error.value.failures), key=lambda one: one["time"]
+    )
+    assert failed == mails(1, 20)
+
+
+def test_redacted_events_give_the_same_state_as_plain_ones(live, new_store, play):
+    events = [*Organisation(people=12).events(), mail(1, "ann@example.org", "zed@outside.org")]
+    domains = ["example.org"]
+    with Producer(live.broker, terms=True, secret="s3cret", member_domains=domains) as producer:
+        producer.deliver(events)
+    redacted = held(live)
+    assert not any({"text", "subject"} & event.keys() for event in redacted)
+    assert "@example.org" not in json.dumps(redacted)
+    assert "outside" not in json.dumps(redacted)
+    stores = [new_store(secret_check=secret_check("s3cret"), member_domains=domains) for _ in "ab"]
+    for store, some in zip(stores, (events, redacted), strict=True):
+        play(store, some, "s3cret")
+    for what in "ties", "tag-topics", "topics":
+        assert list(export(stores[0], what)) == list(export(stores[1], what))
+
+
+def test_publish_takes_mail_and_sends_the_rest_of_a_faulty_file(live, live_cli, tmp_path):
+    (tmp_path / "a.mbox").write_text(MBOX)
+    (tmp_path / "b.jsonl").write_text(lines([mail(1), {"type": "email"}, mail(2)]))
+    result = live_cli("publish", "a.mbox", "b.jsonl")
+    assert result.exit_code == 1
+    assert "b.jsonl:2" in result.stderr
+    assert sorted(event.get("subject", "") for event in held(live)) == ["", "", "Pipelines"]
+
+
+def test_publish_hashes_names_by_the_rules_of_the_store(live, live_cli, monkeypatch):
+    monkeypatch.setenv("TIECAST_SECRET", "s3cret")
+    live_cli("replay", "-", "--member-domains", "x.org", input=lines([mail(0, text="")]))
+    live_cli("publish", "-", "--hash-names", input=lines([mail(1, recipient="zed@outside.org")]))
+    [event] = held(live)
+    assert event["sender"] == keyed_name("ann@x.org", "s3cret")
+    assert event["recipients"][0].startswith("noreply+")
+    monkeypatch.setenv("TIECAST_SECRET", "mistyped")
+    assert "another secret" in live_cli("publish", "-", "--hash-names", input="").stderr
+
+
+@pytest.mark.parametrize("arguments", [["worker"], ["publish", "-"], ["record"]])
+def test_unreachable_kafka_is_one_line(cli, arguments):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        result = cli(*arguments, "--kafka", address, input=lines([mail(1)]))
+    assert result.exit_code == 1
+    assert result.stderr == f"Error: cannot reach Kafka at {address}: Connection refused\n"
