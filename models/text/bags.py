@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.text.packing import pack
 from tiecast.models.text.spellings import Spellings
 
-_encode = msgspec.msgpack.Encoder(order="deterministic").encode
 unpack_counts = msgspec.msgpack.Decoder(dict[str, int]).decode
 
 
@@ -42,11 +41,13 @@ class Bags:
 
     def counts(self, row: int) -> dict[str, int]:
         """One document as an event's `terms`, in alphabetical order."""
-        return dict(sorted(self.take([row])._dicts()[0].items()))
+        span = slice(*self.bounds[row : row + 2])
+        words = map(self.spellings.words.__getitem__, self.words[span].tolist())
+        return dict(sorted(zip(words, self.repeats[span].tolist(), strict=True)))
 
     def pack(self) -> list[bytes]:
         """Each document as bytes that need no table or model, and keep no trace of word order."""
-        return list(map(_encode, self._dicts()))
+        return pack(self.spellings, self.bounds, self.words, self.repeats)
 
     def matrix(self, columns: NDArray[np.int32], width: int) -> sparse.csr_array:
         """Documents by columns, given each spelling's column, or -1 to leave it out."""
@@ -58,11 +59,3 @@ class Bags:
         counts.eliminate_zeros()
         counts.sum_duplicates()
         return counts
-
-    def _dicts(self) -> list[dict[str, int]]:
-        words = list(map(self.spellings.words.__getitem__, self.words.tolist()))
-        repeats = self.repeats.tolist()
-        return [
-            dict(zip(words[start:end], repeats[start:end], strict=True))
-            for start, end in pairwise(self.bounds.tolist())
-        ]

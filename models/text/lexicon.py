@@ -1,15 +1,16 @@
 """Documents to bags of words, a batch at a time."""
 
 from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from tiecast.models.text.bags import Bags, unpack_counts
+from tiecast.models.text.bags import Bags
 from tiecast.models.text.markup import without_markup
 from tiecast.models.text.own_words import own_subject, own_text
+from tiecast.models.text.packing import unpack
 from tiecast.models.text.scanner import ADJACENT, CAPITALISED, scan
 from tiecast.models.text.scripts import spaced
 from tiecast.models.text.spellings import FILLER, NAME, NAME_IF_CAPITALISED, STOP, Spellings
@@ -52,16 +53,27 @@ class Lexicon:
         text = "\0".join([*texts, ""]).encode()
         return self._count(text, np.array(repeats, np.int64), ends, messages)
 
-    def unpack(self, packed: Iterable[bytes]) -> Bags:
-        """The reverse of `Bags.pack`."""
-        return self.read(Document(terms=unpack_counts(bag)) for bag in packed)
+    def unpack(self, contents: Iterable[bytes | str]) -> Bags:
+        """The reverse of `Bags.pack`. A string among the bags is read as plain text."""
+        packed: list[Any] = list(contents)
+        if texts := [at for at, content in enumerate(packed) if isinstance(content, str)]:
+            bags = self.read(Document(body=packed[at]) for at in texts)
+            for at, bag in zip(texts, bags.pack(), strict=True):
+                packed[at] = bag
+        joined, tokens, repeats = unpack(packed)
+        spellings = self._table()
+        bounds = np.concatenate([[0], tokens.piece_ends])
+        return Bags(spellings, bounds, spellings.number(joined, tokens), repeats)
+
+    def _table(self) -> Spellings:
+        if self._spellings.entries > MAX_SPELLINGS:
+            self._spellings = Spellings()  # earlier bags keep the old table alive while they last
+        return self._spellings
 
     def _count(
         self, text: bytes, repeats: NDArray[np.int64], ends: list[int], messages: list[bool]
     ) -> Bags:
-        if self._spellings.entries > MAX_SPELLINGS:
-            self._spellings = Spellings()  # earlier bags keep the old table alive while they last
-        spellings = self._spellings
+        spellings = self._table()
         tokens = scan(text, len(repeats))
         numbers = spellings.number(text, tokens)
         bounds = np.zeros(len(ends) + 1, np.int64)

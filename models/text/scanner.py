@@ -23,7 +23,7 @@ _CLASSES[list(string.ascii_letters.encode())] = _CLASSES[128:] = _LETTER
 
 _SPACE, _AT, _COLON, _SLASH, _DOT, _PLUS, _HASH, _A, _Z, _W = b" @:/.+#AZw"
 _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
-_FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+FNV_BASIS, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 
 
 class Tokens(NamedTuple):
@@ -65,14 +65,14 @@ def _scan(
     while at < len(text):
         byte = text[at]
         if _CLASSES[byte] <= _DIGIT:
-            start, digits, hashed = at, 0, _FNV_BASIS
+            start, digits, hashed = at, 0, FNV_BASIS
             while _CLASSES[byte] <= _DIGIT:
-                hashed = (hashed ^ _LOWER_CASE[byte]) * _FNV_PRIME
+                hashed = (hashed ^ _LOWER_CASE[byte]) * FNV_PRIME
                 digits += _CLASSES[byte]
                 at += 1
                 byte = text[at]
             if at - start == 1 and (byte == _HASH or (byte == _PLUS and text[at + 1] == _PLUS)):
-                hashed = (hashed ^ byte) * _FNV_PRIME
+                hashed = (hashed ^ byte) * FNV_PRIME
                 at += 1 if byte == _HASH else 2
             length = at - start
             is_number = digits > _MAX_DIGITS or (digits > 0 and _CLASSES[text[start]] == _DIGIT)

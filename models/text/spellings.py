@@ -1,8 +1,11 @@
 """A growing table that numbers the words seen, so that Python looks at each only once."""
 
+from array import array
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
 
 from tiecast.models.text.given_names import GIVEN_NAMES, GIVEN_NAMES_IF_CAPITALISED
 from tiecast.models.text.scanner import MAX_WORD_BYTES, Tokens
@@ -31,6 +34,8 @@ class Spellings:
         self._slots = np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64)  # a hash, and its entry + 1
         self._word_of_entry = np.zeros(_FIRST_CAPACITY, np.int32)
         self.entries = 0  # more than the words where a script beyond ASCII has capitals
+        self._letters = bytearray()
+        self._ends, self._hashes = array("q", [0]), array("Q")
 
     def number(self, text: bytes, tokens: Tokens) -> NDArray[np.int32]:
         """The number of each token's word."""
@@ -48,6 +53,14 @@ class Spellings:
             ]
             self.entries += new
         return self._word_of_entry.take(entries)
+
+    def encoded(self) -> tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.uint64]]:
+        """All words in UTF-8, the bounds of each, and its hash. They are views: keep none."""
+        for word in map(str.encode, self.words[len(self._hashes) :]):
+            self._letters += word
+            self._ends.append(len(self._letters))
+            self._hashes.append(xxh3_64_intdigest(word))
+        return np.asarray(self._letters), np.asarray(self._ends), np.asarray(self._hashes)
 
     def _add(self, word: str) -> int:
         number = self._numbers.setdefault(word, len(self.words))

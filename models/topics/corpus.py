@@ -21,13 +21,8 @@ class Corpus(NamedTuple):
     private: NDArray[np.bool_]  # mail or chat
 
 
-def choose_vocabulary(corpus: Corpus, min_writers: int) -> Vocabulary:
-    """The terms that are common enough to learn, and safe to show as keywords.
-
-    A term seen only in mail or chat needs `min_writers` different writers, so that no keyword
-    gives away one conversation. With ten writers or fewer it needs one.
-    """
-    bags = corpus.bags
+def whole_vocabulary(bags: Bags) -> Vocabulary:
+    """Every stem, under its commonest spelling."""
     spelled = bags.spellings.words
     uses = np.bincount(bags.words, bags.repeats, len(spelled)).tolist()
     seen = sorted(np.flatnonzero(uses).tolist(), key=lambda word: (-uses[word], spelled[word]))
@@ -35,9 +30,19 @@ def choose_vocabulary(corpus: Corpus, min_writers: int) -> Vocabulary:
     words = [spelled[word] for word in seen]
     for stem, word in zip(stems_of(words), words, strict=True):
         commonest.setdefault(stem, word)
-    if not commonest:
-        return Vocabulary([])
-    every = Vocabulary(sorted(commonest.values()))
+    return Vocabulary(sorted(commonest.values()))
+
+
+def choose_vocabulary(corpus: Corpus, min_writers: int) -> Vocabulary:
+    """The terms that are common enough to learn, and safe to show as keywords.
+
+    A term seen only in mail or chat needs `min_writers` different writers, so that no keyword
+    gives away one conversation. With ten writers or fewer it needs one.
+    """
+    bags = corpus.bags
+    every = whole_vocabulary(bags)
+    if not len(every):
+        return every
     present = every.count(bags).astype(bool).astype(np.int64)
 
     sightings = present.sum(axis=0)

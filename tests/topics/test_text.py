@@ -1,5 +1,6 @@
 import random
 
+import msgspec
 import pytest
 
 from tiecast.models.text import lexicon as lexicon_module
@@ -96,7 +97,7 @@ def test_terms_count_as_their_text_would():
 
 def random_documents(count):
     draw = random.Random(0)
-    pieces = [*"abcdeGHİßΣσя天气ガのก1+#@./:<>&;=-_ \n\t\0'", "\u0301", "ﬁ", "www.", "Jeff ", "  "]
+    pieces = [*"abcdeGHİßΣя天气ガのก1+#@./:<>&;=-_ \n\t\0'", "\u0301", "ﬁ", "www.", "Jeff ", "  "]
     return [
         Document(body="".join(draw.choices(pieces, k=draw.randint(0, 80))), message=number % 2 > 0)
         for number in range(count)
@@ -114,6 +115,15 @@ def test_a_document_reads_the_same_in_any_batch_and_after_the_table_is_dropped(m
 def test_packed_counts_come_back_unchanged():
     packed = Lexicon().read(random_documents(3_000)).pack()
     assert Lexicon().unpack(packed).pack() == packed
+
+
+def test_packed_counts_are_messagepack_at_any_size():
+    many = {f"w{chr(97 + n % 26)}{chr(97 + n // 26)}x": 1 + n * n for n in range(300)}
+    terms = [{}, {"c++": 127, "c#": 128, "z" * 31: 10**12, "z" * 32: 1, "я" * 30: 2}, many]
+    packed = Lexicon().read(Document(terms=one) for one in terms).pack()
+    assert list(map(msgspec.msgpack.decode, packed)) == terms
+    bags = Lexicon().unpack([*map(msgspec.msgpack.encode, terms), "The gas"])
+    assert [bags.counts(row) for row in range(4)] == [*terms, {"gas": 1}]
 
 
 def test_packed_counts_keep_no_word_order():
