@@ -71,6 +71,12 @@ class Deployment:
 
         return wait_until(while_alive, self.logs, seconds)
 
+    def wait_until_shared(self):
+        """Until the workers, which all ingest, have equal shares of the partitions."""
+        share = len(self.partitions()) // len(self.workers)
+        for worker in self.workers:
+            worker.wait_until(lambda w=worker: f"ready: {share} partitions" in w.log)
+
     def wait_until_read(self):
         ends = self.ends()
         self.wait_until(lambda: self.has_read(ends))

@@ -3,14 +3,16 @@ import socket
 
 import pytest
 
+from tests.live.agreement import assert_agreement
 from tests.live.samples import lines, mail, mails
 from tiecast.errors import InvalidEventError
-from tiecast.streams.export import export
+from tiecast.state.model_files import load_model
 from tiecast.streams.generate import Organisation
 from tiecast.streams.identity import keyed_name, secret_check
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.producer import DeliveryError, Producer
 from tiecast.streams.kafka.reader import read_everything
+from tiecast.streams.pinning import pin
 
 MBOX = """\
 From ann@x.org Mon Mar  2 10:00:00 2026
@@ -58,7 +60,7 @@ def test_every_failed_delivery_is_reported_with_its_event():
     assert failed == mails(1, 20)
 
 
-def test_redacted_events_give_the_same_state_as_plain_ones(live, new_store, play):
+def test_redacted_events_give_the_same_state_as_plain_ones(live, new_store, play, cli, tmp_path):
     events = [*Organisation(people=12).events(), mail(1, "ann@example.org", "zed@outside.org")]
     domains = ["example.org"]
     with Producer(live.broker, terms=True, secret="s3cret", member_domains=domains) as producer:
@@ -68,10 +70,13 @@ def test_redacted_events_give_the_same_state_as_plain_ones(live, new_store, play
     assert "@example.org" not in json.dumps(redacted)
     assert "outside" not in json.dumps(redacted)
     stores = [new_store(secret_check=secret_check("s3cret"), member_domains=domains) for _ in "ab"]
+    (tmp_path / "events.jsonl").write_text(lines(events))
+    cli("train", "events.jsonl", "--out", "model")
+    model = load_model("model")
     for store, some in zip(stores, (events, redacted), strict=True):
+        store.atomically(lambda transaction: pin(transaction, model))
         play(store, some, "s3cret")
-    for what in "ties", "tag-topics", "topics":
-        assert list(export(stores[0], what)) == list(export(stores[1], what))
+    assert_agreement(*stores)
 
 
 def test_publish_takes_mail_and_sends_the_rest_of_a_faulty_file(live, live_cli, tmp_path):
