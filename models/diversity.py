@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
+from scipy import sparse
+
+Array = NDArray[Any]
 
 TOP = 10
 
 
-def diverse_top(
-    vectors: NDArray[Any], similarity: NDArray[Any], count: int = TOP
-) -> NDArray[np.int64]:
+def diverse_top(vectors: Array, similarity: Array, count: int = TOP) -> NDArray[np.int64]:
     """For each row that sums to 1, its top N topics, strongest first; -1 where it has fewer.
 
     Greedy on sum(s_j) / N - sum(cos(t_j, t_k)) / N^2, among the row's 2N strongest topics.
@@ -27,39 +28,72 @@ def diverse_top(
     return chosen
 
 
-def strongest(vectors: NDArray[Any], count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def strongest(vectors: Array, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Each row's greatest positive entries, as columns and values; then -1 and 0."""
     best, scores = np.full((len(vectors), count), -1), np.zeros((len(vectors), count))
-    keep_strongest(
-        np.ascontiguousarray(vectors, np.float64), np.arange(vectors.shape[1]), best, scores
-    )
+    _rank_dense(np.ascontiguousarray(vectors, np.float64), best, scores)
+    return best, scores
+
+
+def strongest_over_floor(
+    rows: sparse.csr_array, heights: NDArray[np.float64], floor: NDArray[np.float64]
+) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """The top ten of `rows + outer(heights, floor)`, at the cost of the sparse part.
+
+    >>> strongest_over_floor(sparse.csr_array([[0, 0, 3.0]]), np.ones(1), np.array([0, 2.0, 1]))[1]
+    array([[4., 2., 0., 0., 0., 0., 0., 0., 0., 0.]])
+    """
+    best, scores = np.full((len(heights), TOP), -1), np.zeros((len(heights), TOP))
+    highest = strongest(floor[None], TOP)[0][0]
+    parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
+    _rank_sparse(*parts, heights, floor, highest[highest >= 0], best, scores)
     return best, scores
 
 
 @njit(cache=True, nogil=True)
-def keep_strongest(
-    values: NDArray[Any], columns: NDArray[Any], best: NDArray[Any], scores: NDArray[Any]
-) -> None:
-    """Merge more columns into each row's running top list. The earlier of equals stays ahead."""
-    last = best.shape[1] - 1
-    for row in range(len(values)):
-        least = scores[row, last]
-        for index in range(len(columns)):
-            value = values[row, index]
-            if value > least:
-                place = last
-                while place > 0 and scores[row, place - 1] < value:
-                    scores[row, place] = scores[row, place - 1]
-                    best[row, place] = best[row, place - 1]
-                    place -= 1
-                scores[row, place], best[row, place] = value, columns[index]
-                least = scores[row, last]
+def _insert(column: int, value: float, best: Array, scores: Array) -> float:
+    """Put an entry into a top list, behind its equals, and return the list's new least score."""
+    place = len(best) - 1
+    while place > 0 and scores[place - 1] < value:
+        scores[place], best[place] = scores[place - 1], best[place - 1]
+        place -= 1
+    scores[place], best[place] = value, column
+    return float(scores[-1])
 
 
 @njit(cache=True, nogil=True)
-def _choose(
-    candidates: NDArray[Any], gains: NDArray[Any], similarity: NDArray[Any], chosen: NDArray[Any]
+def _rank_dense(values: Array, best: Array, scores: Array) -> None:
+    for row in range(len(values)):
+        least = 0.0
+        for column in range(values.shape[1]):
+            if values[row, column] > least:
+                least = _insert(column, values[row, column], best[row], scores[row])
+
+
+@njit(cache=True, nogil=True)
+def _rank_sparse(
+    bounds: Array,
+    columns: Array,
+    values: Array,
+    heights: Array,
+    floor: Array,
+    highest: Array,
+    best: Array,
+    scores: Array,
 ) -> None:
+    for row, height in enumerate(heights):
+        least = 0.0
+        for slot in range(bounds[row], bounds[row + 1]):
+            value = values[slot] + height * floor[columns[slot]]
+            if value > least:
+                least = _insert(np.int64(columns[slot]), value, best[row], scores[row])
+        for column in highest:
+            if height * floor[column] > least and column not in best[row]:
+                least = _insert(column, height * floor[column], best[row], scores[row])
+
+
+@njit(cache=True, nogil=True)
+def _choose(candidates: Array, gains: Array, similarity: Array, chosen: Array) -> None:
     count, offered = chosen.shape[1], candidates.shape[1]
     taken = -1e9
     for row in range(len(candidates)):

@@ -1,6 +1,6 @@
 """The published documents: `person:<person>` for everyone known, and `popular` for a stranger."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 import msgspec
@@ -38,6 +38,7 @@ class Profile(msgspec.Struct, omit_defaults=True, gc=False):
     terms: list[Term]
     tag_topics: list[TagTopic]
     model: str
+    declared: bool = False  # whether `terms` are the person's own
     # The two sides of a blended profile, five topics of each.
     own: list[Interest] = []
     inferred: list[Interest] = []
@@ -63,11 +64,8 @@ def read_popular(store: Store) -> Profile | None:
     return decode_profile(document) if document else None
 
 
-def scan_profiled(store: Store) -> Iterator[str]:
-    """Everyone who has a published profile, in no set order, and perhaps more than once."""
-    prefix = profile_key(store.keys, "")
-    for key in store.redis.scan_iter(prefix + "*", count=5_000):
-        yield key.decode()[len(prefix) :]
+def have_profiles(store: Store, people: Sequence[str]) -> list[bool]:
+    return list(map(bool, store.read(("EXISTS", profile_key(store.keys, one)) for one in people)))
 
 
 def write_profiles(transaction: Transaction, profiles: Mapping[str, Profile | None]) -> None:

@@ -45,14 +45,14 @@ class Composer:
         terms = _own_or_inferred(engine.terms, people, Term, self._mirror.term_names.names)
         tags = _own_or_inferred(engine.tags, people, TagTopic, self._mirror.tag_names.names)
         bases = wrote + 2 * reached
+        declared = self._mirror.terms.masses[people] > 0
         if not engine.popular[0].any():
-            declared = self._mirror.terms.masses[people] > 0
             bases = np.where(declared, 1, 2 * (engine.terms.held.columns[people, 0] >= 0))
         profiles = list(
             map(
                 Profile,
                 *(self._interests(vectors, top), [_BASES[basis] for basis in bases.tolist()]),
-                *(qualities, terms, tags, [self._version] * len(people)),
+                *(qualities, terms, tags, [self._version] * len(people), declared.tolist()),
             )
         )
 

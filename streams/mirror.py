@@ -13,7 +13,7 @@ from tiecast.models.propagation.graph import set_sent
 from tiecast.models.propagation.index import Index
 from tiecast.models.propagation.methods import Floats, both_ways, method_named
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import Indices, Rows, grown
+from tiecast.models.propagation.rows import NOBODY, Indices, Mask, Rows, grown
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.state.changes import Changes
 from tiecast.state.declarations import read_declarations
@@ -27,14 +27,15 @@ from tiecast.state.ties import read_sent, scan_sent
 Own = tuple[sparse.csr_array, Floats]  # vectors, and the evidence behind each
 
 _TAG_WEIGHTS = ChannelWeights(half_evidence=0)
-_NO_SHIFTS = Shifts(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
-_NO_ROWS = Front(np.zeros(0, np.int64), np.zeros((0, 2)))
+_NO_SHIFTS = Shifts(NOBODY, NOBODY, np.zeros(0))
+_NO_ROWS = Front(NOBODY, np.zeros((0, 2)))
 
 
 class Update(NamedTuple):
     tied: Indices  # whose ties changed
     touched: Indices  # whose own interests, or existence, may have changed
     channels: list[tuple[Shifts, Front]]
+    exists: Mask
 
 
 class Mirror:
@@ -79,7 +80,7 @@ class Mirror:
         posters = self.people.number([user for user, _ in changes.posts])
         self._make_room()
 
-        tied, shifts = _NO_ROWS.nodes, {}
+        tied, shifts = NOBODY, {}
         if changes.ties:
             sent = np.array(read_sent(self._store, changes.ties, self._today), np.float64)
             tied, counts = set_sent(self.counts, senders, recipients, sent)
@@ -99,10 +100,10 @@ class Mirror:
         existed = self.exists[concerned]
         self._check_existence(concerned)
         came_or_went = concerned[existed != self.exists[concerned]]
-        return Update(tied, np.concatenate((came_or_went, *members)), channels)
+        return Update(tied, np.concatenate((came_or_went, *members)), channels, self.exists)
 
     def _read_all_sent(self) -> sparse.csr_array:
-        chunks = [(_NO_ROWS.nodes, _NO_ROWS.nodes, np.zeros(0))] + [
+        chunks = [(NOBODY, NOBODY, np.zeros(0))] + [
             (self.people.number(senders), self.people.number(recipients), np.array(counts, float))
             for senders, recipients, counts in scan_sent(self._store, self._today)
         ]

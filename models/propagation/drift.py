@@ -20,7 +20,7 @@ class Drift:
     """
 
     def __init__(self, propagation: Propagation) -> None:
-        self._propagation = propagation
+        self.propagation = propagation
         inward = propagation.flows.inward.matrix()
         self.masses = [propagation.masses.copy()]
         for _ in range(3):
@@ -29,17 +29,20 @@ class Drift:
         self._popular = propagation.popular
         self.moved = np.zeros(inward.shape[0])
         self.popular_moved = 0.0
+        # Whose row of H_1 and of H_2 has changed; a solver that keeps those rows clears the marks.
+        self.outdated = [masses > 0 for masses in self.masses[1:3]]
         # The fewest ties to a change; its reader sets it back to FAR.
         self.hops = np.full(inward.shape[0], FAR, np.int8)
 
     def grow(self, people: int) -> None:
         self.masses = [grown(masses, people) for masses in self.masses]
+        self.outdated = [grown(marks, people) for marks in self.outdated]
         self._coefficients = grown(self._coefficients, people)
         self.moved, self.hops = grown(self.moved, people), grown(self.hops, people, FAR)
 
     def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
         """Take in a change to the ties of `tied`, and to some observed rows."""
-        popular = self._propagation.popular
+        popular = self.propagation.popular
         self.popular_moved += float(np.abs(popular - grown(self._popular, len(popular))).sum())
         self._popular = popular
         self._change_bands(tied)
@@ -53,13 +56,15 @@ class Drift:
             lanes = [np.bincount(places, lane, len(takers)) for lane in (np.abs(shifted), shifted)]
             masses[front.nodes] += front.values[:, 1]
             seed = _live(Front(takers, np.column_stack(lanes)))
-            front = _live(front).pushed(self._propagation.flows.outward, seed)
+            front = _live(front).pushed(self.propagation.flows.outward, seed)
             self.moved[front.nodes] += self._coefficients[front.nodes, step] * front.values[:, 0]
+            if step < len(self.outdated):
+                self.outdated[step][front.nodes] = True
             self.hops[front.nodes] = np.minimum(self.hops[front.nodes], step + 1)
         self.masses[3][front.nodes] += front.values[:, 1]
 
     def _change_bands(self, people: Indices) -> None:
-        old, new = self._coefficients[people], self._propagation.coefficients(people)
+        old, new = self._coefficients[people], self.propagation.coefficients(people)
         self._coefficients[people] = new
         masses = np.abs(np.column_stack([masses[people] for masses in self.masses[1:]]))
         gaps = np.abs(new - old)

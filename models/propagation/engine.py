@@ -5,79 +5,93 @@ from typing import Any
 
 import numpy as np
 
+from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.flows import Shifts
 from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.held import KEPT_SHARE, TopLists, WholeVectors
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import Indices, grown
-from tiecast.models.propagation.tracker import Mask, Tracker
+from tiecast.models.propagation.rows import Indices, Mask, grown
+from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, Solver, SparseSteps
+from tiecast.models.propagation.tracker import Tracker
 
 _HEAD_START = 20  # slices, for a profile next to a change
+# Single precision halves time and memory. It may use this much of a tolerance 25 times as large.
+_SINGLE_ERROR = 2e-4
 
 
 class Engine:
-    """`popular` holds each channel's popular vector as profiles show it, within the tolerance."""
+    """Those within one tie of a change are recomputed at once, and the others in rounds.
 
-    def __init__(self, channels: Sequence[Propagation], tolerance: float) -> None:
+    `popular` holds each channel's popular vector as profiles show it, within the tolerance.
+    """
+
+    def __init__(self, channels: Sequence[Propagation], exists: Mask, tolerance: float) -> None:
         topics, terms, tags = channels
-        people = len(topics.masses)
-        whole = WholeVectors(people, len(topics.popular), topics.method.sharpness)
-        self.topics = Tracker(topics, whole, tolerance)
-        self.terms = Tracker(terms, TopLists(people), tolerance)
-        self.tags = Tracker(tags, TopLists(people), tolerance)
+        # Gaining or losing a whole vector is a distance of 1, which must always show.
+        self._tolerance = min(tolerance, 0.9)
+        self.topics = _topic_tracker(topics, self._tolerance)
+        self.terms = _open_tracker(terms, self._tolerance)
+        self.tags = _open_tracker(tags, self._tolerance)
         self.trackers: list[Tracker[Any]] = [self.topics, self.terms, self.tags]
         self.popular = [channel.popular for channel in channels]
         self.popular_is_due = True
-        self.due = np.ones(people, bool)
-        self.stale = np.ones(people, bool)
-        self._unknown = np.ones(people, bool)
-        self._waited = np.zeros(people, np.int32)
-        self._tolerance = min(tolerance, 1)
+        self.due = exists.copy()
+        self._waited = np.zeros(len(exists), np.int32)
+        self._in_round = np.zeros_like(exists)
+        self._drop_unwanted(exists)
 
     @property
-    def busy(self) -> bool:
-        return bool(self.stale.any()) or any(tracker.sweeping for tracker in self.trackers)
+    def stale(self) -> Mask:
+        return self.topics.stale | self.terms.stale | self.tags.stale
+
+    @property
+    def in_round(self) -> bool:
+        return bool(self._in_round.any())
 
     def record(
-        self, tied: Indices, touched: Indices, channels: Sequence[tuple[Shifts, Front]]
+        self,
+        tied: Indices,
+        touched: Indices,
+        channels: Sequence[tuple[Shifts, Front]],
+        exists: Mask,
     ) -> None:
         """Take in what `Flows.replace` and `Propagation.observe` returned."""
-        people = len(self.topics.propagation.masses)
-        self.due, self._waited = grown(self.due, people), grown(self._waited, people)
+        self.due, self._waited = grown(self.due, len(exists)), grown(self._waited, len(exists))
+        self._in_round = grown(self._in_round, len(exists))
         self.due[touched] = True
         self._waited[touched] += _HEAD_START
         for number, (tracker, change) in enumerate(zip(self.trackers, channels, strict=True)):
-            tracker.grow()
-            tracker.drift.record(tied, *change)
+            tracker.record(tied, *change)
             popular = tracker.propagation.popular
             distance = np.abs(popular - grown(self.popular[number], len(popular))).sum()
             if distance > KEPT_SHARE * self._tolerance:
                 self.popular[number], self.popular_is_due = popular, True
                 if tracker is self.topics:
-                    self.due |= (tracker.ledger.reach == 0) & (tracker.propagation.masses == 0)
+                    unreached = (tracker.ledger.reach == 0) & (tracker.propagation.masses == 0)
+                    self.due |= unreached & exists
+        self._drop_unwanted(exists)
 
-    def advance(self, exists: Mask) -> None:
+    def begin_round(self) -> None:
+        """Have `advance` take on everyone who is stale now, however far from a change."""
+        self._in_round = self.stale
+
+    def advance(self) -> None:
         """One slice of work in each channel."""
-        self.stale, self._unknown = np.zeros_like(exists), np.zeros_like(exists)
         for tracker in self.trackers:
-            # Declared terms and a person's own tag topics are shown in place of inferred ones.
-            wanted = (
-                exists if tracker is self.topics else exists & (tracker.propagation.masses == 0)
-            )
-            stale = tracker.stale(wanted)
-            if tracker.sweeping or stale.any():
+            stale = np.flatnonzero(tracker.stale)
+            if len(stale):
                 near = tracker.drift.hops <= 1
-                changed = tracker.refresh(np.flatnonzero(stale))
-                changed = changed[wanted[changed]]
-                self.due[changed] = True
-                self._waited[changed[near[changed]]] += _HEAD_START
-                stale = tracker.stale(wanted)
-                self.stale |= stale
-                self._unknown |= stale & ~tracker.ledger.computed
+                done, changed = tracker.refresh(stale[near[stale] | self._in_round[stale]])
+                self.due[done[changed]] = True
+                self._waited[done[changed & near[done]]] += _HEAD_START
+        self._in_round &= self.stale
 
     def ready(self) -> Indices:
         """Those whose profile is due, and of whom enough is known to publish it."""
-        return np.flatnonzero(self.due & ~self._unknown)
+        people = np.flatnonzero(self.due)
+        for tracker in self.trackers:
+            people = people[tracker.ledger.computed[people] | ~tracker.stale[people]]
+        return people
 
     def take_due(self, count: int) -> Indices:
         """Who to publish next: those beside a change, and those who have waited longest."""
@@ -87,3 +101,24 @@ class Engine:
             people = np.sort(people[np.argpartition(-self._waited[people], count)[:count]])
         self.due[people], self._waited[people] = False, 0
         return people
+
+    def _drop_unwanted(self, exists: Mask) -> None:
+        self.topics.stale &= exists
+        # Declared terms and a person's own tag topics are shown in place of inferred ones.
+        for tracker in self.terms, self.tags:
+            tracker.stale &= exists & (tracker.propagation.masses == 0)
+
+
+def _topic_tracker(channel: Propagation, tolerance: float) -> Tracker[WholeVectors]:
+    drift, single = Drift(channel), tolerance >= 25 * _SINGLE_ERROR
+    solver: Solver = EgoNetworks(channel)
+    if not channel.method.strongest:
+        solver = DenseSteps(channel, drift, np.float32 if single else np.float64)
+    held = WholeVectors(len(channel.masses), len(channel.popular), channel.method.sharpness)
+    return Tracker(drift, solver, held, tolerance - single * _SINGLE_ERROR)
+
+
+def _open_tracker(channel: Propagation, tolerance: float) -> Tracker[TopLists]:
+    drift = Drift(channel)
+    solver = EgoNetworks(channel) if channel.method.strongest else SparseSteps(channel, drift)
+    return Tracker(drift, solver, TopLists(len(channel.masses)), tolerance)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.propagation import kernels
 from tiecast.models.propagation.methods import Floats, Method
-from tiecast.models.propagation.rows import Indices, Rows, grown
+from tiecast.models.propagation.rows import Indices, Mask, Rows, grown
 
 
 class Shifts(NamedTuple):
@@ -53,6 +54,17 @@ class Flows:
             np.concatenate((taken.col, owners[moved])),
             np.concatenate((taken.data, given[moved])),
         )
+
+    def returns(self, people: Indices) -> Floats:
+        """The diagonals of Q^2 and Q^3: how much of each person's own row comes back to them."""
+        totals, back = np.zeros((len(people), 2)), np.zeros(len(self.inward))
+        kernels.add_returns(self.inward.arrays, self.outward.values, people, back, totals)
+        return totals
+
+    def take_marked(self, people: Indices, marks: Mask) -> Indices:
+        """The marked among the people and their contacts, who are then no longer marked."""
+        found = np.empty(len(marks), np.int64)
+        return found[: kernels.take_marked(self.inward.arrays, people, marks, found)]
 
     def _both(self, people: Indices, counts: sparse.csr_array) -> list[sparse.csr_array]:
         own = np.repeat(self._scales[people], np.diff(counts.indptr))

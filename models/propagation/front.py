@@ -33,5 +33,5 @@ class Front(NamedTuple):
             nodes[:count], values[:count] = seed.nodes, seed.values
             places[seed.nodes] = np.arange(count)
         given, taken = (self.nodes, self.values), (places, nodes, values)
-        count = kernels.push(*rows.arrays, *given, *taken, count, strongest)
+        count = kernels.push(rows.arrays, *given, *taken, count, strongest)
         return Front(nodes[:count], values[:count], self.crossed + crossed)

@@ -27,13 +27,13 @@ class Index(Generic[Name]):
 
     def number(self, names: Sequence[Name]) -> Indices:
         """The number of each name. New names join."""
-        numbers = list(map(self.index.get, names))
-        if None in numbers:
+        try:
+            return np.fromiter(map(self.index.__getitem__, names), np.int64, len(names))
+        except KeyError:
             for name in names:
                 if self.index.setdefault(name, len(self.names)) == len(self.names):
                     self.names.append(name)
-            numbers = list(map(self.index.get, names))
-        return np.array(numbers, np.int64)
+            return self.number(names)
 
     def rows(self, lists: Sequence[Sequence[Name]]) -> sparse.csr_array:
         """A row of ones for each list of distinct names, in the list's order."""

@@ -1,40 +1,39 @@
-"""The compiled loops of propagation. Callers allocate, so that these compile quickly.
-
-A sparse matrix arrives as `starts`, `ends`, `columns` and `weights`; see `Rows`.
-"""
+"""The compiled loops of propagation. Callers allocate, so that these compile quickly."""
 
 from typing import Any
 
+import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Matrix = tuple[Array, Array, Array, Array]  # starts, ends, columns and weights; see `Rows`
+
+
+@njit(cache=True, nogil=True)
+def _slot(columns: Array, low: int, high: int, wanted: int) -> int:
+    while low < high:
+        middle = (low + high) // 2
+        if columns[middle] == wanted:
+            return middle
+        if columns[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
+    return -1
 
 
 @njit(cache=True, nogil=True)
 def find(
     starts: Array, ends: Array, columns: Array, rows: Array, wanted: Array, slots: Array
 ) -> None:
-    for entry in range(len(rows)):
-        low, high = starts[rows[entry]], ends[rows[entry]]
-        slots[entry] = -1
-        while low < high:
-            middle = (low + high) // 2
-            if columns[middle] == wanted[entry]:
-                slots[entry] = middle
-                break
-            if columns[middle] < wanted[entry]:
-                low = middle + 1
-            else:
-                high = middle
+    for entry, row in enumerate(rows):
+        slots[entry] = _slot(columns, starts[row], ends[row], wanted[entry])
 
 
 @njit(cache=True, nogil=True, fastmath=True)
 def push(
-    starts: Array,
-    ends: Array,
-    columns: Array,
-    weights: Array,
+    matrix: Matrix,
     givers: Array,
     given: Array,
     places: Array,
@@ -44,6 +43,7 @@ def push(
     strongest: bool,
 ) -> int:
     """Pass each giver's lanes along their row. `places` says where each taker is in `takers`."""
+    starts, ends, columns, weights = matrix
     lanes = given.shape[1]
     for index in range(len(givers)):
         source = given[index]
@@ -68,42 +68,107 @@ def push(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def pull(bounds: Array, columns: Array, weights: Array, given: Array, taken: Array) -> None:
-    """taken = matrix @ given, four ties at a time so that their cache misses overlap."""
-    lanes = given.shape[1]
-    for row in range(len(taken)):
-        target = taken[row]
+def multiply(left: Matrix, right: Matrix, places: Array, product: Matrix) -> None:
+    """Gustavson's sparse product. Its rows are not sorted. `places` starts as all -1."""
+    starts, ends, columns, weights = left
+    right_starts, right_ends, right_columns, right_weights = right
+    product_starts, product_ends, product_columns, values = product
+    count = 0
+    for row in range(len(starts)):
+        first = product_starts[row] = count
+        for slot in range(starts[row], ends[row]):
+            weight = weights[slot]
+            for entry in range(right_starts[columns[slot]], right_ends[columns[slot]]):
+                column = right_columns[entry]
+                if places[column] < first:
+                    places[column], product_columns[count] = count, column
+                    values[count] = weight * right_weights[entry]
+                    count += 1
+                else:
+                    values[places[column]] += weight * right_weights[entry]
+        product_ends[row] = count
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def gather(matrix: Matrix, given: Matrix, rows: Array, taken: Array) -> int:
+    """taken[rows] = (matrix @ given)[rows], from sparse to dense. Returns the terms summed."""
+    starts, ends, columns, weights = matrix
+    given_starts, given_ends, given_columns, values = given
+    sums, terms = np.empty(taken.shape[1]), 0
+    for row in rows:
+        for lane in range(len(sums)):
+            sums[lane] = 0
+        for slot in range(starts[row], ends[row]):
+            first, end, weight = (
+                given_starts[columns[slot]],
+                given_ends[columns[slot]],
+                weights[slot],
+            )
+            terms += end - first
+            for entry in range(np.uint64(first), np.uint64(end)):
+                sums[np.uint32(given_columns[entry])] += weight * values[entry]
+        for lane in range(len(sums)):
+            taken[row, lane] = sums[lane]
+    return terms
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def pull(matrix: Matrix, given: Array, rows: Array, taken: Array, places: Array) -> None:
+    """taken[places] = (matrix @ given)[rows], four ties at a time so that cache misses overlap."""
+    starts, ends, columns, weights = matrix
+    lanes, real = given.shape[1], given.dtype.type
+    for index in range(len(rows)):
+        target = taken[places[index]]
         for lane in range(lanes):
             target[lane] = 0
-        slot, end = bounds[row], bounds[row + 1]
+        slot, end = starts[rows[index]], ends[rows[index]]
         while slot + 4 <= end:
             a, b = given[columns[slot]], given[columns[slot + 1]]
             c, d = given[columns[slot + 2]], given[columns[slot + 3]]
-            p, q, r, s = weights[slot], weights[slot + 1], weights[slot + 2], weights[slot + 3]
+            p, q = real(weights[slot]), real(weights[slot + 1])
+            r, s = real(weights[slot + 2]), real(weights[slot + 3])
             for lane in range(lanes):
                 target[lane] += p * a[lane] + q * b[lane] + r * c[lane] + s * d[lane]
             slot += 4
         for rest in range(slot, end):
-            a, p = given[columns[rest]], weights[rest]
+            a, p = given[columns[rest]], real(weights[rest])
             for lane in range(lanes):
                 target[lane] += p * a[lane]
 
 
 @njit(cache=True, nogil=True)
-def add_triangles(
-    bounds: Array, columns: Array, inward: Array, outward: Array, places: Array, totals: Array
-) -> None:
-    """Add to each corner the flow around each triangle, both ways. Each tie is listed once."""
-    for a in range(len(totals)):
-        for slot in range(bounds[a], bounds[a + 1]):
-            places[columns[slot]] = slot
-        for ab in range(bounds[a], bounds[a + 1]):
-            b = columns[ab]
-            for bc in range(bounds[b], bounds[b + 1]):
-                ac = places[columns[bc]]
-                if ac >= bounds[a]:
-                    flow = inward[ab] * inward[bc] * outward[ac]
-                    flow += outward[ab] * outward[bc] * inward[ac]
-                    totals[a] += flow
-                    totals[b] += flow
-                    totals[columns[bc]] += flow
+def take_marked(matrix: Matrix, rows: Array, marks: Array, found: Array) -> int:
+    """Unmark the marked among the rows and their columns, and list them in `found`."""
+    starts, ends, columns, _ = matrix
+    count = 0
+    for row in rows:
+        for slot in range(starts[row] - 1, ends[row]):
+            node = row if slot < starts[row] else columns[slot]
+            if marks[node]:
+                marks[node], found[count] = False, node
+                count += 1
+    return count
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def add_returns(inward: Matrix, outward: Array, people: Array, back: Array, totals: Array) -> None:
+    """The flow around each person's round trips of two and of three ties. `back` is all 0."""
+    starts, ends, columns, weights = inward
+    for index, person in enumerate(people):
+        first, end = starts[person], ends[person]
+        for slot in range(first, end):
+            back[columns[slot]] = outward[slot]
+        for slot in range(first, end):
+            contact, around = columns[slot], 0.0
+            # Searching a hub's ties, and not reading them, keeps it from costing its degree squared.
+            if ends[contact] - starts[contact] > 16 * (end - first):
+                for other in range(first, end):
+                    tie = _slot(columns, starts[contact], ends[contact], columns[other])
+                    around += weights[tie] * outward[other] if tie >= 0 else 0
+            else:
+                for tie in range(np.uint64(starts[contact]), np.uint64(ends[contact])):
+                    around += weights[tie] * back[np.uint32(columns[tie])]
+            totals[index, 0] += weights[slot] * outward[slot]
+            totals[index, 1] += weights[slot] * around
+        for slot in range(first, end):
+            back[columns[slot]] = 0

@@ -1,22 +1,12 @@
 """Whose held vector may have left the tolerance, and who is the most urgent."""
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
 from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.methods import Floats
-from tiecast.models.propagation.rows import Indices, grown
+from tiecast.models.propagation.rows import Indices, Mask, grown
 
 _URGENCY_PER_HOP = 0.25
-
-
-class Reading(NamedTuple):
-    """The drift of some people at the moment that their vectors were worked out."""
-
-    moved: Floats
-    popular_moved: float
 
 
 class Ledger:
@@ -37,19 +27,17 @@ class Ledger:
         for name in "reach", "computed", "_priors", "_start", "_limit", "_brink":
             setattr(self, name, grown(getattr(self, name), people))
 
-    def settle(
-        self, people: Indices, reading: Reading, reach: Floats, priors: Floats, allowances: Floats
-    ) -> None:
+    def settle(self, people: Indices, reach: Floats, priors: Floats, allowances: Floats) -> None:
+        """Note that the people's vectors have just been worked out."""
         self.computed[people] = True
         self.reach[people], self._priors[people] = reach, priors
-        self._start[people] = start = reading.moved + priors * reading.popular_moved
+        self._start[people] = start = self._load(people)
         self._limit[people] = start + allowances
-        self._brink[people] = reading.moved + reach / 2
+        self._brink[people] = self._drift.moved[people] + reach / 2
 
-    def stale(self, spared: float = 0.0) -> NDArray[np.bool_]:
-        """Who has used up their allowance, or all but the share `spared` of it."""
-        limit = self._limit - spared * (self._limit - self._start) if spared else self._limit
-        return (self._load(slice(None)) > limit) | (self._drift.moved > self._brink)
+    def stale(self) -> Mask:
+        """Who has used up their allowance."""
+        return (self._load(slice(None)) > self._limit) | (self._drift.moved > self._brink)
 
     def most_urgent(self, people: Indices, count: int) -> Indices:
         """The nearest to a change and the most moved, in that order."""

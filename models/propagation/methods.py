@@ -136,6 +136,12 @@ def sharpened(vectors: NDArray[Any], sharpness: float) -> NDArray[Any]:
     return vectors
 
 
+def less_returned(walks: NDArray[Any], returned: Floats) -> Floats:
+    """What the other walks bring. A difference within the rounding error of `walks` is nothing."""
+    left = walks - returned
+    return np.where(left > max(16 * np.finfo(walks.dtype).eps, 1e-11) * returned, left, 0)
+
+
 def both_ways(sent: sparse.csr_array) -> sparse.csr_array:
     """Each tie at both its ends, as sent + 1j * received."""
     counts = sparse.csr_array(sent + 1j * sent.T)

@@ -85,6 +85,9 @@ class Propagation:
     def coefficients(self, people: Indices | slice = slice(None)) -> Floats:
         return self.method.coefficients(self.flows.inward.sizes(people))
 
+    def priors(self, people: Indices | slice, reach: Floats) -> Floats:
+        return np.where(reach > 0, self.coefficients(people)[:, 3], 0)
+
     def influence(self, people: Indices) -> Front:
         """The weight of everyone within three ties, in a lane for each of the distinct people."""
         steps = self.coefficients(people)
@@ -95,24 +98,23 @@ class Propagation:
         np.fill_diagonal(front.values[: len(people)], 0)
         return front
 
-    def infer(self, people: Indices, also: Indices | None = None) -> Inferred:
-        """The vectors of about LANES people, with the columns `also` among those spelt out."""
-        seed = None if also is None else Front(also, np.zeros((len(also), len(people))))
-        columns, values, crossed = self.influence(people).pushed(self.observed, seed)
+    def infer(self, people: Indices) -> Inferred:
+        """The vectors of about LANES people."""
+        columns, values, crossed = self.influence(people).pushed(self.observed)
         reach = values.sum(axis=0)
-        priors = _priors(self.coefficients(people), reach)
+        priors = self.priors(people, reach)
         order = np.argsort(columns)
         columns = columns[order]
         values = np.ascontiguousarray(values[order].T) + np.outer(priors, self.popular[columns])
         return Inferred(columns, values, priors, reach, self.method.sharpness, crossed + len(order))
 
     def sweep(self) -> tuple[Floats, Floats, Iterator[tuple[Indices, Floats]]]:
-        """Everyone's reach, prior and vector as of now, the last in blocks, not normalised."""
+        """Everyone's reach, prior and vector, the last in blocks, not normalised."""
         sweep, coefficients, popular = Sweep(self.flows), self.coefficients(), self.popular
         observed = self.observed.matrix().tocsc()
         masses = np.hstack(sweep.steps(sparse.coo_array(self.masses[:, None])))
         reach = (coefficients[:, :3] * masses).sum(axis=1)
-        priors = _priors(coefficients, reach)
+        priors = self.priors(slice(None), reach)
 
         def blocks() -> Iterator[tuple[Indices, Floats]]:
             for first in range(0, len(popular), LANES):
@@ -130,14 +132,8 @@ class Propagation:
         """In ties crossed. Strongest paths differ by source, so `paper` cannot be swept."""
         if self.method.strongest:
             return math.inf
-        return (math.ceil(len(self.popular) / LANES) + 2) * self.pass_cost()
-
-    def pass_cost(self) -> int:
-        return 2 * self.flows.inward.size + 4 * len(self.masses)
-
-
-def _priors(coefficients: Floats, reach: Floats) -> Floats:
-    return np.where(reach > 0, coefficients[:, 3], 0)
+        passes = math.ceil(len(self.popular) / LANES) + 2
+        return passes * (2 * self.flows.inward.size + 4 * len(self.masses))
 
 
 def _shares(sums: Floats) -> Floats:

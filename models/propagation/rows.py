@@ -9,6 +9,8 @@ from scipy import sparse
 from tiecast.models.propagation import kernels
 
 Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+NOBODY = np.zeros(0, np.int64)
 
 
 def grown(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
@@ -20,6 +22,12 @@ def grown(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
     if fill:
         larger[len(values) :] = fill
     return larger
+
+
+def grow_in_place(table: NDArray[Any], size: int) -> None:
+    """Append rows of zeros to what may be gigabytes, without a copy. No view of it may exist."""
+    if size > len(table):
+        table.resize((size, table.shape[1]), refcheck=False)
 
 
 class Rows:
@@ -51,7 +59,7 @@ class Rows:
         self.starts, self.ends = grown(self.starts, height), grown(self.ends, height)
         self.width = max(self.width, width)
 
-    def sizes(self, rows: Indices | slice = slice(None)) -> Indices:
+    def sizes(self, rows: NDArray[Any] | slice = slice(None)) -> Indices:
         return self.ends[rows] - self.starts[rows]
 
     @property
@@ -77,6 +85,18 @@ class Rows:
         slots = np.empty(len(rows), np.int64)
         kernels.find(self.starts, self.ends, self.columns, rows, columns, slots)
         return slots
+
+    def weighed(self, weights: sparse.csr_array) -> sparse.csr_array:
+        """`weights @ self`, at the cost of the rows that it names. Its rows are not sorted."""
+        bounds = weights.indptr.astype(np.int64)
+        terms = np.concatenate(([0], np.cumsum(self.sizes(weights.indices))))
+        room = np.minimum(np.diff(terms[bounds]), self.width).sum()
+        left = bounds[:-1], bounds[1:], weights.indices.astype(np.int32), weights.data
+        edges, columns, values = np.zeros_like(bounds), np.empty(room, np.int32), np.empty(room)
+        product = edges[:-1], edges[1:], columns, values
+        kernels.multiply(left, self.arrays, np.full(self.width, -1, np.int32), product)
+        parts = values[: edges[-1]], columns[: edges[-1]], edges.astype(np.int32)
+        return sparse.csr_array(parts, shape=(len(bounds) - 1, self.width))
 
     def put(self, rows: Indices, matrix: sparse.csr_array) -> None:
         """Replace distinct rows by those of the matrix."""

@@ -5,7 +5,7 @@ import pytest
 
 from tests.propagation import reference
 from tests.propagation.scenario import TERMS, WORDS
-from tiecast.state.profiles import read_popular, scan_profiled
+from tiecast.state.profiles import read_popular
 from tiecast.streams.export_people import export_people
 
 ROUNDING = 1e-5
@@ -29,7 +29,9 @@ def assert_equals_batch(store, history, weights):
     inferred, popular = reference.infer(method, people, sent, own, history.words, weights.topics)
     terms, _ = reference.infer(method, people, sent, declared, declared.sum(axis=1), weights.terms)
     lines = list(export_people(store))
-    assert [line["person"] for line in lines] == people == sorted(set(scan_profiled(store)))
+    assert [line["person"] for line in lines] == people
+    keys = store.redis.scan_iter(store.keys.public("person", "*"), count=10_000)
+    assert sorted({key.decode().split(":")[2] for key in keys}) == people
     shown = {one.topic: one.score for one in read_popular(store).interests}
     assert least_distance(shown, popular) <= allowed
 
@@ -46,6 +48,7 @@ def assert_equals_batch(store, history, weights):
         assert least_distance(shown, exact) <= allowed, line["person"]
         assert profile["basis"] == basis or not popular.any()
         shown = {TERMS.index(one["term"]): one["score"] for one in profile["terms"]}
+        assert profile.get("declared", False) == bool(line["declared"])
         if line["declared"]:
             assert sorted(TERMS[one] for one in shown) == line["declared"]
         else:
