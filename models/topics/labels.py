@@ -10,6 +10,10 @@ from scipy import sparse
 _WORDS = 3
 _CANDIDATES = 10
 _COMMONNESS_PENALTY = 0.3
+_RARE, _RARITY_PENALTY = (
+    3,
+    0.5,
+)  # in a tiny corpus, a word that recurs says more than one that does not
 
 
 def choose_labels(
@@ -23,11 +27,12 @@ def choose_labels(
     >>> choose_labels(["enron", "gas", "pipeline", "tariff"], topics, np.array([900, 9, 9, 9]))
     ['gas, pipeline, enron', 'gas, pipeline, enron, tariff']
     """
+    appeal = np.minimum(frequencies, _RARE) ** _RARITY_PENALTY / frequencies**_COMMONNESS_PENALTY
     labels, taken = [], set()
     for start, end in pairwise(probabilities.indptr):
         best = start + np.argsort(-probabilities.data[start:end], kind="stable")[:_CANDIDATES]
         terms = probabilities.indices[best]
-        relevance = probabilities.data[best] / frequencies[terms] ** _COMMONNESS_PENALTY
+        relevance = probabilities.data[best] * appeal[terms]
         ranked = [words[term] for term in terms[np.argsort(-relevance, kind="stable")]]
         length = _WORDS
         while frozenset(ranked[:length]) in taken and length < len(ranked):

@@ -4,7 +4,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-_SAME_SUBJECT = 0.7
+_SAME_SUBJECT = 0.72
+_SCRAP = 0.5  # documents' worth of words
+_RETURNS_REMOVED = 0.8
 
 
 def merge_topics(
@@ -20,33 +22,34 @@ def merge_topics(
     >>> merge_topics(counts, sparse.csr_array([[2, 0, 2], [2, 0, 2], [0, 4, 0]]), None)
     array([0, 1, 0])
     """
-    contexts = _contexts(counts, usage)
+    shares = _as_shares(usage).toarray()
+    contexts, documents = _contexts(counts, shares), shares.sum(axis=0)
     products = contexts @ contexts.T
     groups = np.arange(usage.shape[1])
     while len(living := np.unique(groups)) > (target or 1):
-        lengths = np.sqrt(products.diagonal()[living])
-        outer = np.outer(lengths, lengths)
-        # An empty topic is close to every other, and so goes first.
-        cosines = np.divide(
-            products[np.ix_(living, living)], outer, out=np.full_like(outer, 2), where=outer > 0
-        )
-        np.fill_diagonal(cosines, -1)
-        if target is None and cosines.max() < _SAME_SUBJECT:
+        lengths = np.sqrt(np.maximum(products.diagonal()[living], 1e-300))
+        closeness = products[np.ix_(living, living)] / lengths / lengths[:, None]
+        closeness += documents[living] < _SCRAP  # a scrap goes first, to its nearest topic
+        np.fill_diagonal(closeness, -1)
+        if target is None and closeness.max() < _SAME_SUBJECT:
             break
-        kept, joined = living[list(divmod(cosines.argmax(), len(living)))]
+        kept, joined = living[list(divmod(closeness.argmax(), len(living)))]
         groups[groups == joined] = kept
+        documents[kept] += documents[joined]
         products[kept] += products[joined]
         products[:, kept] += products[:, joined]
     return np.unique(groups, return_inverse=True)[1]
 
 
-def _contexts(counts: sparse.csr_array, usage: sparse.csr_array) -> NDArray[np.float64]:
+def _contexts(counts: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[np.float64]:
     """Topics x terms: where a walk ends that goes from topic to document, word, document, word."""
-    rarity = np.log1p(counts.shape[0] / np.maximum(counts.count_nonzero(axis=0), 1))
+    rarity = np.log((counts.shape[0] + 0.1) / np.maximum(counts.count_nonzero(axis=0), 1))
     steps = _as_shares(counts @ sparse.diags_array(rarity))
     traffic = np.maximum(steps.sum(axis=0), 1e-12)[:, None]
-    first = (steps.T @ _as_shares(usage)).toarray() / traffic
-    return np.asarray((steps.T @ (steps @ first) / np.sqrt(traffic)).T)
+    # In a small corpus most walks would only come back to the document that they left.
+    returning = _RETURNS_REMOVED * steps.power(2) @ (1 / traffic)
+    reached = (steps @ (steps.T @ shares / traffic) - returning * shares) / (1 - returning)
+    return np.asarray((steps.T @ reached / np.sqrt(traffic)).T)
 
 
 def _as_shares(rows: sparse.csr_array) -> sparse.csr_array:

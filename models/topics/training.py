@@ -16,6 +16,7 @@ from tiecast.models.topics.topic_model import TopicModel
 from tiecast.models.topics.vocabulary import Vocabulary
 
 MOST_AUTOMATIC_TOPICS = 200
+_FEW_DOCUMENTS = 50
 _LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from, if there is more
 _LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC = 80_000, 125
 
@@ -40,10 +41,10 @@ def documents_needed(topics: int | None) -> int:
 def automatic_size(documents: int) -> int:
     """The most topics that a corpus gets unless told. Those that split a subject are then joined.
 
-    >>> [automatic_size(documents) for documents in (2, 20, 1_000, 100_000)]
-    [2, 20, 58, 200]
+    >>> [automatic_size(documents) for documents in (100, 1_000, 100_000)]
+    [29, 58, 200]
     """
-    return min(documents, 10 + round(3 * documents**0.4), MOST_AUTOMATIC_TOPICS)
+    return min(10 + round(3 * documents**0.4), MOST_AUTOMATIC_TOPICS)
 
 
 def train_topics(
@@ -57,8 +58,12 @@ def train_topics(
     if not len(vocabulary):
         return None
     counts = training_counts(corpus.bags, vocabulary, topics)
-    size = min(automatic_size(len(corpus.bags)), counts.shape[0])
-    learned = _refined(counts, _sampled(counts, topics, size, on_progress))
+    if len(corpus.bags) <= _FEW_DOCUMENTS:
+        start = _clustered(counts, topics)
+    else:
+        size = min(automatic_size(len(corpus.bags)), counts.shape[0])
+        start = _sampled(counts, topics, size, on_progress)
+    learned = _refined(counts, start)
     on_progress(1.0)
     return TopicModel(vocabulary.words, _without_idle_topics(learned, topics), _PRIOR)
 
@@ -69,6 +74,12 @@ def training_counts(bags: Bags, vocabulary: Vocabulary, topics: int | None) -> s
     wanted[held_out_rows(bags)] = False
     words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
     return thin(vocabulary.count(bags), wanted, words)
+
+
+def _clustered(counts: sparse.csr_array, topics: int | None) -> sparse.csr_array:
+    """Terms x topics, from groups of like documents. On so few, a sampler would be mostly noise."""
+    labels = merge_topics(counts, sparse.eye_array(counts.shape[0], format="csr"), topics)
+    return sparse.csr_array(counts.T @ np.eye(labels.max() + 1)[labels])
 
 
 def _sampled(

@@ -129,3 +129,12 @@ def test_a_damaged_model_is_refused_or_safe_to_use():
         else:
             assert topics.infer(bags).weights.min() >= 0
     assert refused > len(packed) / 2
+
+
+def test_a_few_documents_are_grouped_by_subject_whatever_wording_they_share():
+    things = ["gas pipelines", "golf clubs", "contract law", "gas storage", "golf swing"]
+    corpus = corpus_of([f"Project report on {thing}" for thing in things])
+    model = train_topics(corpus, None, 3)
+    main = model.infer(corpus.bags).weights.argmax(axis=1).tolist()
+    assert (model.size, main[0], main[1]) == (3, main[3], main[4])
+    assert len(set(main)) == 3
