@@ -44,13 +44,15 @@ def read_files(
     """Read files and folders in order. `user` owns the bookmarks and documents among them.
 
     Lines of event files pass unchecked, for the stages to reject, unless there is a `tally` to
-    fill. InputError comes after all that could be read: at once for a file that is unusable or
-    cut short, and at the end for single records, which are logged with their places. The
-    file that the caller writes to, `output`, is never read: that would not end.
+    fill. InputError comes before any event for a missing file or an unusable opening, where it is
+    met for later damage, and at the end for single records, which are logged with their places.
+    The file that the caller writes to, `output`, is never read: that would not end.
     """
     reading = _Reading(user, tally or Tally(), check_lines=tally is not None)
     listed = [(path, reading.files(path, output)) for path in map(Path, paths)]
     total = sum(f.stat().st_size for _, files in listed for f in files if f != STANDARD_INPUT)
+    for path, _ in listed[1:]:
+        reading.check(path)
     for path, files in listed:
         for chunk in _regrouped(reading.pieces(path, files)):
             yield chunk
@@ -83,6 +85,16 @@ class _Reading:
             return [file for file in files_under(path, self.tally) if not is_output(file)]
         return [path]
 
+    def check(self, path: Path) -> None:
+        """Refuse a file by its opening, before the files ahead of it take their time."""
+        if path != STANDARD_INPUT and path.is_file():
+            source = Source(path, read_blocks(path), self._user, Tally())
+            try:
+                if reader := choose_reader(source, self._mail):
+                    reader(source)
+            except (UnusableFileError, UnicodeDecodeError) as error:
+                raise InputError(f"cannot read {path}: {_reason(error)}") from None
+
     def pieces(self, path: Path, files: list[Path]) -> Iterator[Chunk]:
         """Chunks of any size. In a folder, a file that is of no use is skipped."""
         folder, found = files != [path], False
@@ -97,10 +109,9 @@ class _Reading:
                     found = True
                     yield piece
             except (UnusableFileError, UnicodeDecodeError) as error:
-                reason = _NOT_UTF8 if isinstance(error, UnicodeDecodeError) else str(error)
                 if not folder:
-                    raise InputError(f"cannot read {file}: {reason}") from None
-                self.tally.skip(str(file), reason)
+                    raise InputError(f"cannot read {file}: {_reason(error)}") from None
+                self.tally.skip(str(file), _reason(error))
             except InputError as error:
                 if not folder:
                     raise
@@ -141,6 +152,10 @@ class _Reading:
                 if field in self._ignored or len(self._ignored) < _MAX_REMARKS:
                     self._ignored.add(field)
                     self.tally.note(source.at(place), f"with the unknown field {field[:40]!r}")
+
+
+def _reason(error: UnusableFileError | UnicodeDecodeError) -> str:
+    return _NOT_UTF8 if isinstance(error, UnicodeDecodeError) else str(error)
 
 
 def _regrouped(pieces: Iterable[Chunk]) -> Iterator[Chunk]:

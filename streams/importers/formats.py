@@ -70,6 +70,8 @@ def choose_reader(source: Source, mail: MailReader) -> Reader | None:
     reader = _reader_of(source.path, first, mail)
     if reader in (None, mail.mbox, mail.message) and b"\n" not in first and b"\r" in first.strip():
         raise UnusableFileError("its lines end in CR alone; save it with LF or CRLF line ends")
+    if reader in (read_bookmark_html, read_pinboard, documents.read_document):
+        source.owner()
     return reader
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from tiecast.errors import InvalidEventError
 from tiecast.streams.events import Role
@@ -20,6 +20,7 @@ from tiecast.streams.importers.source import (
 from tiecast.streams.importers.times import written_time
 
 Row = dict[str, str]
+Converter = Callable[[Source, int, Row], Fields]
 
 _HEADER_REACH = 30
 _SPELLINGS = {
@@ -47,12 +48,25 @@ _ANSWERS = dict.fromkeys(("true", "yes", "y", "1"), True)
 _ANSWERS |= dict.fromkeys(("false", "no", "n", "0"), False)
 
 
+class _Header(NamedTuple):
+    line: int
+    delimiter: str
+    width: int
+    columns: dict[str, int]
+    convert: Converter
+
+
 def read_table(source: Source) -> Records:
-    """The columns say what the rows are."""
+    """The columns say what the rows are. A fault of the header shows before any row is read."""
     lines = source.lines()
-    header_line, delimiter, width, columns = _find_header(lines)
-    convert = _converter(columns)
-    assert convert
+    header = _find_header(lines)
+    if "user" not in header.columns:
+        source.owner()
+    return _rows(source, lines, header)
+
+
+def _rows(source: Source, lines: Iterator[str], header: _Header) -> Records:
+    header_line, delimiter, width, columns, convert = header
     rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     while True:
         line = header_line + rows.line_num + 1
@@ -78,22 +92,21 @@ def read_table(source: Source) -> Records:
             source.tally.fault(source.at(line), str(error))
 
 
-def _find_header(lines: Iterator[str]) -> tuple[int, str, int, dict[str, int]]:
-    """The header's line, its separator, its width, and the position of each known column."""
+def _find_header(lines: Iterator[str]) -> _Header:
     for number, line in enumerate(islice(lines, _HEADER_REACH), 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True))
             names = [tidy(cell.lower().replace("_", " ")) for cell in cells]
             columns = {field: names.index(name) for name, field in _COLUMNS[::-1] if name in names}
-            if _converter(columns):
-                return number, delimiter, len(names), columns
+            if convert := _converter(columns):
+                return _Header(number, delimiter, len(names), columns, convert)
     raise UnusableFileError(
         f"no header in its first {_HEADER_REACH} lines; ties need the columns user and other, "
         "bookmarks url, and profiles user with role, interests or manager"
     )
 
 
-def _converter(columns: dict[str, int]) -> Callable[[Source, int, Row], Fields] | None:
+def _converter(columns: dict[str, int]) -> Converter | None:
     if "url" in columns:
         return _bookmark
     if "user" not in columns:

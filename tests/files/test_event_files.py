@@ -114,6 +114,21 @@ def test_a_missing_file_fails_before_any_event(write, tmp_path):
         next(read_files([write("events.jsonl", CONTENT), tmp_path / "gone.jsonl"]))
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("links.html", "<!DOCTYPE NETSCAPE-Bookmark-file-1>", "--user"),
+        ("links.csv", "url\nhttps://a.example", "--user"),
+        ("notes.md", "valves", "--user"),
+        ("ties.csv", "ann,bob", "no header"),
+        ("takeout.zip", "PK", "unpack"),
+    ],
+)
+def test_an_unusable_file_fails_before_any_event(write, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        next(read_files([write("events.jsonl", CONTENT), write(name, content)]))
+
+
 def test_progress_ends_at_the_size_on_disk(write):
     paths = [write("a.jsonl", CONTENT), write("b.jsonl.gz", gzip.compress(CONTENT))]
     steps = []
