@@ -3,16 +3,14 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-import msgspec
-
 from tiecast.models.clock import day_of
 from tiecast.models.tags.ranking import name_order, topic_order
 from tiecast.models.tags.spelling import tag_speller
 from tiecast.state.people import slices
-from tiecast.state.posts import Post, read_posts, read_posts_of
+from tiecast.state.posts import Post, read_posts_of
 from tiecast.state.store import Store
-from tiecast.state.tag_hints import read_hinted_users
-from tiecast.state.tag_topics import TagKeys, Tags, read_summary
+from tiecast.state.tag_hints import read_hinted_posts, read_posts_of_url
+from tiecast.state.tag_topics import TagKeys, Tags, read_summary, read_topic_tags
 
 
 class PostReader:
@@ -39,20 +37,19 @@ class PostReader:
         return self._topics_in(self._counted(read_posts_of(self._store, [user])[0]))
 
     def topics_of_url(self, url: str) -> list[tuple[Tags, int]]:
-        places = [(user, url) for user in read_hinted_users(self._store, "url", [url])]
-        return self._topics_in(self._counted(filter(None, read_posts(self._store, places))))
+        return self._topics_in(self._counted(read_posts_of_url(self._store, url)))
+
+    def _counts(self, post: Post) -> bool:
+        return self._first_day is None or day_of(post.time) >= self._first_day
 
     def _counted(self, posts: Iterable[Post]) -> list[Post]:
-        first = self._first_day
-        return [post for post in posts if first is None or day_of(post.time) >= first]
+        return list(filter(self._counts, posts))
 
     def _with_tags(self, tags: Collection[str]) -> Iterator[tuple[str, Post]]:
         wanted = set(tags)
-        for users in slices(read_hinted_users(self._store, "tag", wanted), 50):
-            for user, posts in zip(users, read_posts_of(self._store, users), strict=True):
-                for post in self._counted(posts):
-                    if wanted.issubset(self._spell(post.tags)):
-                        yield user, post
+        for user, post in read_hinted_posts(self._store, wanted):
+            if wanted.issubset(self._spell(post.tags)) and self._counts(post):
+                yield user, post
 
     def _topics_in(self, posts: list[Post]) -> list[tuple[Tags, int]]:
         posts_of: dict[str, set[int]] = defaultdict(set)
@@ -64,7 +61,7 @@ class PostReader:
             keys.update(*self._store.read(("ZRANGE", prefix + tag, 0, -1) for tag in tags))
         counted = [
             (tags, count)
-            for tags in map(msgspec.json.Decoder(Tags).decode, keys)
+            for tags in read_topic_tags(self._store, keys)
             if (count := len(set.intersection(*(posts_of[tag] for tag in tags))))
         ]
         return sorted(counted, key=lambda one: (-one[1], topic_order(one[0])))

@@ -4,15 +4,15 @@ A key that lists others is written before them and removed after them, so whatev
 behind can still be found from it.
 """
 
+from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-
-import msgspec
+from itertools import compress
 
 from tiecast.models.tags.ranking import topic_key
 from tiecast.state.changes import Changes
-from tiecast.state.people import slices
+from tiecast.state.people import group_key, slices
 from tiecast.state.store import Store
-from tiecast.state.tag_topics import TagKeys
+from tiecast.state.tag_topics import TagKeys, Tags, read_topic_tags
 from tiecast.state.transaction import Command
 
 FIELDS_PER_COMMAND = 500
@@ -21,11 +21,16 @@ FIELDS_PER_COMMAND = 500
 Writes = Iterator[Command | Changes]
 
 
-def topic_removal(keys: TagKeys, tags: Sequence[str]) -> Writes:
-    key = topic_key(tags)
-    for listing in (keys.topics, keys.trending, *(keys.topics_of_tag + tag for tag in tags)):
-        yield "ZREM", listing, key
-    yield "HDEL", keys.topic, key
+def topic_removal(keys: TagKeys, topics: Sequence[Tags]) -> Writes:
+    for some in slices(topics, FIELDS_PER_COMMAND):
+        names = list(map(topic_key, some))
+        listed = defaultdict(list, {keys.topics: names, keys.trending: names})
+        for name, tags in zip(names, some, strict=True):
+            for tag in tags:
+                listed[keys.topics_of_tag + tag].append(name)
+        for listing, members in listed.items():
+            yield "ZREM", listing, *members
+        yield "HDEL", keys.topic, *names
 
 
 def tag_removal(keys: TagKeys, tags: Sequence[str]) -> Writes:
@@ -44,12 +49,14 @@ def leftover_removal(
     """Remove whatever is published and not named here. Topics are named by their keys."""
     keys = TagKeys(store.keys)
     for some in slices(_others(store, "HSCAN", keys.user, users), FIELDS_PER_COMMAND):
-        yield Changes(tagged=list(some))
+        # To announce someone who was forgotten would put their name back in the log.
+        [known] = store.read([("SMISMEMBER", group_key(store.keys, "all"), *some)])
+        yield Changes(tagged=list(compress(some, known)))
         yield "HDEL", keys.user, *some
     for some in slices(_others(store, "HSCAN", keys.url, urls), FIELDS_PER_COMMAND):
         yield "HDEL", keys.url, *some
-    for topic in _others(store, "HSCAN", keys.topic, topics):
-        yield from topic_removal(keys, msgspec.json.decode(topic))
+    ended = [key.encode() for key in _others(store, "HSCAN", keys.topic, topics)]
+    yield from topic_removal(keys, read_topic_tags(store, ended))
     yield from tag_removal(keys, _others(store, "ZSCAN", keys.counts, tags))
 
 

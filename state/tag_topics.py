@@ -1,6 +1,6 @@
 """The published tag topics: their keys, their documents, and how other stages read them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
@@ -65,6 +65,7 @@ class TagOwner(msgspec.Struct, omit_defaults=True, gc=False):
 
 
 decode_topic = msgspec.json.Decoder(TagTopic).decode
+_decode_tags = msgspec.json.Decoder(Tags).decode
 decode_owner = msgspec.json.Decoder(TagOwner).decode
 
 
@@ -73,19 +74,20 @@ def read_summary(store: Store) -> TagSummary:
     return msgspec.json.decode(stored, type=TagSummary) if stored else TagSummary()
 
 
+def read_topic_tags(store: Store, keys: Collection[bytes]) -> list[Tags]:
+    """The tags of topics, in no set order. Only a hashed key needs its document."""
+    tags = [_decode_tags(key) for key in keys if key.startswith(b"[")]
+    for some in slices([key for key in keys if not key.startswith(b"[")], 1_000):
+        [documents] = store.read([("HMGET", TagKeys(store.keys).topic, *some)])
+        tags += (decode_topic(document).tags for document in documents if document)
+    return tags
+
+
 def read_person_topics(store: Store, people: Sequence[str]) -> list[list[tuple[Tags, int]]]:
     """Each person's strongest tag topics, with how many of their posts are in each."""
     key = TagKeys(store.keys).user
     replies = [store.read([("HMGET", key, *some)])[0] for some in slices(people, 1_000)]
     return [decode_owner(one).top_topics if one else [] for reply in replies for one in reply]
-
-
-def scan_person_topics(store: Store) -> Iterator[tuple[str, list[tuple[Tags, int]]]]:
-    """Everyone who has tag topics, in order, with what `read_person_topics` gives."""
-    documents = dict(store.redis.hscan_iter(TagKeys(store.keys).user, count=1_000))
-    for person in sorted(documents):
-        if topics := decode_owner(documents.pop(person)).top_topics:
-            yield person.decode(), topics
 
 
 def export_tag_topics(store: Store) -> Iterator[dict[str, Any]]:

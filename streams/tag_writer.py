@@ -1,11 +1,11 @@
 """From one step of the tag index to the commands that publish it.
 
-Every command writes an absolute value, so one that Redis receives twice does no harm.
+A command that Redis receives twice does no harm.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -13,15 +13,15 @@ import numpy as np
 from tiecast.models.tags.clusters import OwnerTopics
 from tiecast.models.tags.index import TagIndex, Update
 from tiecast.models.tags.ranking import topic_key
-from tiecast.models.tags.tables import NOTHING, Array, distinct, firsts
+from tiecast.models.tags.tables import Array, distinct, runs
 from tiecast.models.tags.trends import trend_score
 from tiecast.state.changes import Changes
 from tiecast.state.keys import Keys
 from tiecast.state.people import slices
-from tiecast.state.tag_hints import BUCKETS, hint_writes
 from tiecast.state.tag_removals import FIELDS_PER_COMMAND, Writes, tag_removal, topic_removal
 from tiecast.state.tag_topics import TagKeys, TagOwner, TagSummary, TagTopic
 from tiecast.state.transaction import Argument, Command
+from tiecast.streams.tag_hint_writer import HintWriter
 
 _encode = msgspec.json.Encoder().encode
 
@@ -29,7 +29,7 @@ _encode = msgspec.json.Encoder().encode
 class TagWriter:
     def __init__(self, index: TagIndex, keys: Keys) -> None:
         self._index = index
-        self._store_keys = keys
+        self._hints = HintWriter(index.posts, keys)
         self._keys = TagKeys(keys)
         self._tags = index.sets.names.spelled
 
@@ -44,15 +44,14 @@ class TagWriter:
         yield "SET", self._keys.summary, _encode(self.summary())
         yield from self._counts(update.tags)
         yield from self._related(update, replace)
-        yield from self._hints(update.posts, replace)
+        yield from self._hints.writes(update.posts, replace=replace)
         for some in index.follow(update, index.users):
             yield from self._users(some)
         for some in index.follow(update, index.urls):
             yield from self._urls(some)
         for topics in slices(index.revised_topics(update), 200):
             yield from self._topics(list(topics))
-        for tags in update.ended:
-            yield from topic_removal(self._keys, tags)
+        yield from topic_removal(self._keys, update.ended)
 
     def _counts(self, tags: Array) -> Writes:
         counts = self._index.sets.counts[tags].tolist()
@@ -67,7 +66,7 @@ class TagWriter:
             yield "UNLINK", self._keys.related + self._tags[alone]
         others, counts = np.concatenate([higher, lower]), np.concatenate([counts, counts])
         order = tags.argsort()
-        for tag, start, end in _runs(tags[order]):
+        for tag, start, end in runs(tags[order]):
             key, run = self._keys.related + self._tags[tag], order[start:end]
             named = map(self._tags.__getitem__, others[run].tolist())
             counted = list(zip(counts[run].tolist(), named, strict=True))
@@ -76,23 +75,6 @@ class TagWriter:
             yield from _pairs_of("ZADD", key, [one for one in counted if one[0]])
             for some in slices([tag for count, tag in counted if not count], FIELDS_PER_COMMAND):
                 yield "ZREM", key, *some
-
-    def _hints(self, posts: Array, replace: bool) -> Writes:
-        table, keys = self._index.posts, self._store_keys
-        posts = posts[table.counted[posts] != NOTHING]
-        users = table.users.of_post[posts]
-        by_url = table.urls.names.order[table.urls.of_post[posts]] % BUCKETS << 32 | users
-        yield from hint_writes(keys, "url", self._buckets(by_url), replace=replace)
-        starts, tags = table.sets.trie.spell(table.counted[posts])
-        by_tag = table.sets.names.order[tags] % BUCKETS << 32
-        by_tag |= users.repeat(starts[1:] - starts[:-1])
-        yield from hint_writes(keys, "tag", self._buckets(by_tag), replace=replace)
-
-    def _buckets(self, entries: Array) -> Iterator[tuple[int, list[str]]]:
-        names, entries = self._index.posts.users.names.spelled, distinct(entries)
-        users = entries.astype(np.int32)
-        for bucket, start, end in _runs(entries >> 32):
-            yield bucket, list(map(names.__getitem__, users[start:end].tolist()))
 
     def _users(self, some: OwnerTopics) -> Writes:
         table = self._index.posts
@@ -145,13 +127,6 @@ class TagWriter:
             yield "ZADD", listing, *chain.from_iterable(scored)
         if quiet:
             yield "ZREM", keys.trending, *quiet
-
-
-def _runs(ordered: Array) -> Iterator[tuple[int, int, int]]:
-    """Each distinct value, with where its run starts and ends."""
-    starts = firsts(ordered)
-    bounds = pairwise([*starts.tolist(), len(ordered)])
-    return ((value, *run) for value, run in zip(ordered[starts].tolist(), bounds, strict=True))
 
 
 def _pairs_of(verb: str, key: str, pairs: Sequence[tuple[Argument, Argument]]) -> Iterator[Command]:

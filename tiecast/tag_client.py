@@ -9,6 +9,7 @@ from tiecast.errors import InputError
 from tiecast.models.names import normalise_labels
 from tiecast.models.tags.ranking import topic_key
 from tiecast.models.tags.spelling import tag_speller
+from tiecast.queries.errors import needing
 from tiecast.state.store import Store
 from tiecast.state.tag_clusters import PostReader
 from tiecast.state.tag_topics import (
@@ -156,7 +157,7 @@ class TagClient:
         if not self._store.shape.stem_tags:
             return labels
         # Stemming a stem can shorten it again, so a tag that an answer showed is taken as it is.
-        spell, counts = tag_speller(True), self._redis.zmscore(self._keys.counts, labels)
+        spell, counts = tag_speller(True), self._redis.zmscore(self._keys.counts, [*labels])
         stems = (
             (tag,) if count else spell([tag]) or (tag,)
             for tag, count in zip(labels, counts, strict=True)
@@ -189,7 +190,8 @@ class TagClient:
         end = _end_of_page(offset, limit)
         if head and (min(end, head[1]) <= len(head[0]) or offset >= head[1]):
             return head[0][offset:end]
-        return compute(PostReader(self._store))[offset:end]
+        with needing("the posts behind this page"):
+            return compute(PostReader(self._store))[offset:end]
 
 
 def _end_of_page(offset: int, limit: int | None) -> int:

@@ -44,6 +44,7 @@ class ClosedSets:
         self._saturation = saturation
         self._of_tag: dict[int, set[Topic]] = defaultdict(set)
         self._coarse: dict[int, Supports] = {}  # by saturated tag: its closures with one more tag
+        self._proven: set[int] = set()  # tags that this update has shown to be saturated
         self._existed: dict[Topic, bool] = {}
         self._allowed: Array = np.zeros(0, np.bool_)
         self._scratch: Array = np.zeros((0, 3), np.int64)
@@ -56,6 +57,7 @@ class ClosedSets:
         """Follow a move of the tag sets. Returns the topics that began and those that ended."""
         self._allowed = grown(self._allowed, len(self._sets.names))
         self._scratch = grown(self._scratch, len(self._sets.names))
+        self._proven.clear()
         shrunk: set[int] = set()
         saturated = set(self._coarse)
         for region, lost_posts in self._regions(shift):
@@ -63,7 +65,7 @@ class ClosedSets:
             shrunk.update(region if lost_posts else ())
         # More posts never mean fewer closed sets, so only a loss can end saturation.
         for tag in sorted(shrunk & saturated):
-            if (found := self._mine_all(tag)) is not None:
+            if tag not in self._proven and (found := self._mine_all(tag)) is not None:
                 del self._coarse[tag]
                 self._revise(self._of_tag[tag], found)
         self._bound([tag for tag in shift.touched.tolist() if self._is_saturated(tag)])
@@ -97,7 +99,7 @@ class ClosedSets:
             if len(left) == 1 and not lost_posts and (tag,) in self.supports:
                 # The commonest tag, which has the most posts to scan, needs no scan.
                 found = {(tag,): int(counts[tag])}
-            elif (found := self._mine(tag, self._allowed)) is None:
+            elif tag in self._proven or (found := self._mine(tag, self._allowed)) is None:
                 self._coarse[tag] = {}
                 continue
             self._revise(filter(left.issuperset, self._of_tag[tag] if lost_posts else ()), found)
@@ -126,17 +128,21 @@ class ClosedSets:
         """The closed sets that have this tag and only allowed ones; None if they saturate it."""
         nodes = self._sets.with_tag(tag)
         rows = *self._sets.trie.spell(nodes), self._sets.posts[nodes]
-        limit = len(allowed) + 1 if shallow else self._saturation
+        # Going on past the bound shows that other tags are saturated too, and spares mining them.
+        limit = len(allowed) + 1 if shallow else self._saturation * 5 // 4 + 1
         room = (1 << 14) + 4 * len(rows[1])
         while True:
             output = np.empty(room, np.int64)
-            size = lcm.mine(
+            size, sets = lcm.mine(
                 *rows, allowed, self._min_support, limit, shallow, self._scratch, output
             )
             if size != lcm.OUT_OF_ROOM:
                 break
-            room *= 4
-        if size == lcm.TOO_MANY:
+            room *= 16
+        if sets > self._saturation and not shallow:
+            counts = np.zeros(len(allowed), np.int64)
+            lcm.count_sets_of_tags(output[:size], counts)
+            self._proven.update((counts > self._saturation).nonzero()[0].tolist())
             return None
         flat, found, at = output[:size].tolist(), {}, 0
         while at < size:

@@ -9,7 +9,7 @@ from numba import njit
 
 from tiecast.models.tags.tables import Array
 
-OUT_OF_ROOM, TOO_MANY = -1, -2
+OUT_OF_ROOM = -1
 _FRAME = 4  # first row, last row, the tag added, how many of the parent's tags lie above it
 
 
@@ -24,19 +24,19 @@ def mine(
     shallow: bool,
     scratch: Array,
     found: Array,
-) -> int:
+) -> tuple[int, int]:
     """Write the closed sets of the rows that hold only allowed tags, as size, support, tags.
 
     Row r has tags[starts[r]:starts[r + 1]], ascending, on posts[r] posts. `shallow` stops at the
     closures of one added tag, and may repeat them. `scratch` is zero, three numbers a tag, and is
-    left so. Returns the length written, OUT_OF_ROOM, or TOO_MANY past `limit` sets.
+    left so. Returns the length written, or OUT_OF_ROOM, and the number of sets, up to `limit`.
     """
     room = len(found)
     rows, stack = np.empty(room, np.int32), np.empty(room, np.int64)
     seen = np.empty(min(len(tags), len(scratch)), np.int32)
     top = 0
     if len(posts) + _FRAME > room:
-        return OUT_OF_ROOM
+        return OUT_OF_ROOM, 0
     for row in range(len(posts)):
         if posts[row] > 0:
             rows[top] = row
@@ -44,7 +44,7 @@ def mine(
     stack[0], stack[1], stack[2], stack[3] = 0, top, len(scratch), 0
     depth, written, sets = _FRAME, 0, 0
 
-    while depth and written >= 0:
+    while depth and written >= 0 and sets < limit:
         depth -= _FRAME
         first, top, added, above = (
             stack[depth],
@@ -76,9 +76,7 @@ def mine(
                 size += 1
         if wanted and (above == 0 or shallow):
             sets += 1
-            if sets > limit:
-                written = TOO_MANY
-            elif written + size + 2 > room:
+            if written + size + 2 > room:
                 written = OUT_OF_ROOM
             else:
                 found[written], found[written + 1] = size, support
@@ -113,4 +111,14 @@ def mine(
 
         for i in range(kinds):
             scratch[seen[i], 0] = scratch[seen[i], 1] = scratch[seen[i], 2] = 0
-    return written
+    return written, sets
+
+
+@njit(cache=True, nogil=True)
+def count_sets_of_tags(found: Array, counts: Array) -> None:
+    """Count, for each tag, the sets that have it among those that `mine` wrote."""
+    at = 0
+    while at < len(found):
+        for i in range(at + 2, at + 2 + found[at]):
+            counts[found[i]] += 1
+        at += 2 + found[at]

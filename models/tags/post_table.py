@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -62,7 +63,8 @@ class PostTable:
         """File postings of distinct (user, URL). They count from the next `advance`."""
         if not postings:
             return
-        users, urls, tags, times = zip(*postings, strict=True)
+        # zip(*postings) would make an iterator for each, and so set off full garbage collections.
+        users, urls, tags, times = (list(map(itemgetter(part), postings)) for part in range(4))
         posts = self._number(users, urls)
         nodes = self.sets.number([some or () for some in tags])
         present = np.array([some is not None for some in tags])

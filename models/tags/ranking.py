@@ -3,27 +3,32 @@
 Equal counts are ordered by a hash of the name, which neither arrival order nor a restart changes.
 """
 
+import hashlib
 from collections.abc import Sequence
 
 import msgspec
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 HEAD = 10  # how much of each answer is published
 SATURATION = 20_000  # how many topics one tag may be in: see closed_sets
+_LONGEST_KEY = 100
 
 
 def topic_key(tags: Sequence[str]) -> bytes:
-    """A topic's name in Redis.
+    """A topic's name in Redis. It is listed under each of its tags, so a long one is hashed.
 
     >>> topic_key(["recipes", "food"])
     b'["food","recipes"]'
     """
-    return msgspec.json.encode(sorted(tags))
+    key = msgspec.json.encode(sorted(tags))
+    if len(key) <= _LONGEST_KEY:
+        return key
+    return hashlib.sha1(key, usedforsecurity=False).hexdigest().encode()
 
 
 def name_order(name: str) -> int:
     """Of two users or URLs with equal counts, the lower comes first."""
-    return xxh3_64_intdigest(name.encode()) >> 1
+    return int.from_bytes(xxh3_64_digest(name.encode()), signed=True)
 
 
 def topic_order(tags: Sequence[str]) -> int:

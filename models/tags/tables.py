@@ -1,6 +1,7 @@
 """Growing tables of integers, which hold millions of posts in a tenth of Python's space."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,13 @@ def firsts(ordered: Array) -> Array:
     starts = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
     return starts.nonzero()[0]
+
+
+def runs(ordered: Array) -> Iterator[tuple[int, int, int]]:
+    """Each distinct value, with where its run starts and ends."""
+    starts = firsts(ordered)
+    bounds = pairwise([*starts.tolist(), len(ordered)])
+    return ((value, *run) for value, run in zip(ordered[starts].tolist(), bounds, strict=True))
 
 
 def distinct(*arrays: Array) -> Array:

@@ -1,7 +1,6 @@
 """The topics by number, and how many of some posts fall in each."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +8,10 @@ from numba import njit
 
 from tiecast.models.tags.closed_sets import Topic
 from tiecast.models.tags.ranking import topic_order
+from tiecast.models.tags.subsets import VALUE, SubsetTrie, find_subsets
 from tiecast.models.tags.tables import NOTHING, Array, grown
-from tiecast.models.tags.tag_sets import TagSets, starts_of
-from tiecast.models.tags.trie import SetTrie, find_subsets, spell_backwards
+from tiecast.models.tags.tag_sets import TagSets
+from tiecast.models.tags.trie import spell_backwards
 
 _ENTRIES = 1 << 16
 _ROWS = 4_096
@@ -35,13 +35,13 @@ def _tally(
     set_keys: Array,
     slots: Array,
     keys: Array,
-    topic_at: Array,
+    nodes: Array,
     scratch: Array,
     out_starts: Array,
     out: Array,
 ) -> int:
-    """Tally rows until `out` might overflow; returns how many. scratch[0] stays NOTHING."""
-    entry_of, nodes, tags = scratch[0], scratch[1], scratch[2]
+    """Tally rows until `out` might overflow; returns how many. scratch[:2] stays NOTHING."""
+    entry_of, places, found, tags = scratch[0], scratch[1], scratch[2], scratch[3]
     size = 0
     for row in range(len(starts) - 1):
         if size > _ENTRIES:
@@ -49,11 +49,10 @@ def _tally(
         for i in range(starts[row], starts[row + 1]):
             same = now[i] == before[i]
             for side in range(1 if same else 2):
-                first = spell_backwards(
-                    set_keys, np.int64(before[i] if side else now[i]), tags, len(tags)
-                )  # type: ignore[arg-type]
-                for k in range(find_subsets(slots, keys, tags, first, len(tags), nodes)):
-                    topic = topic_at[nodes[k]]
+                node = np.int64(before[i] if side else now[i])
+                first = spell_backwards(set_keys, node, tags, len(tags))  # type: ignore[arg-type]
+                for k in range(find_subsets(slots, keys, nodes, tags[first:], places, found)):
+                    topic = nodes[found[k], VALUE]
                     if topic == NOTHING:
                         continue
                     if entry_of[topic] == NOTHING:
@@ -77,9 +76,9 @@ class TopicTable:
         self.tags: list[tuple[str, ...]] = []
         self.order: Array = np.zeros(0, np.int64)
         self._sets = sets
-        self._trie = SetTrie()
-        self._topic_at: Array = np.full(1, NOTHING, np.int32)
-        self._scratch: Array = np.zeros((3, 0), np.int32)
+        self._trie = SubsetTrie()
+        self._ended = 0
+        self._scratch: Array = np.zeros((4, 0), np.int32)
         self._free: list[int] = []
 
     def spell(self, topic: Topic) -> tuple[str, ...]:
@@ -97,17 +96,18 @@ class TopicTable:
             tags = self.spell(topic)
             self.members[number], self.tags[number] = topic, tags
             self.order[number] = topic_order(tags)
-        both = [*ended, *began]
-        nodes = self._trie.insert(starts_of(both), np.fromiter(chain(*both), np.int32))
-        self._topic_at = grown(self._topic_at, len(self._trie), NOTHING)
-        self._topic_at[nodes] = [self.numbers.get(topic, NOTHING) for topic in both]
+        changed = [*ended, *began]
+        self._ended += len(ended)
+        if self._ended > len(self.numbers):  # their paths would slow every search
+            self._trie, self._ended, changed = SubsetTrie(), 0, list(self.numbers)
+        self._trie.assign(changed, [self.numbers.get(topic, NOTHING) for topic in changed])
 
     def tally(self, starts: Array, now: Array, before: Array) -> Iterator[Tally]:
         """Count the topics in each row of posts, given each post's tag set at two times."""
         needed = max(len(self._trie), len(self._sets.names))
         if needed > self._scratch.shape[1]:
-            self._scratch = np.full((3, 2 * needed), NOTHING, np.int32)
-        tables = self._sets.trie.keys, self._trie.slots, self._trie.keys, self._topic_at
+            self._scratch = np.full((4, 2 * needed), NOTHING, np.int32)
+        tables = self._sets.trie.keys, self._trie.slots, self._trie.keys, self._trie.nodes
         first = 0
         while first < len(starts) - 1:
             some = starts[first : first + _ROWS + 1]

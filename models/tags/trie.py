@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import NOTHING, Array, Numbering, number_pair, slot_of
+from tiecast.models.tags.tables import Array, Numbering, number_pair
 
 EMPTY_SET = 0
-_LOW = 0xFFFFFFFF
+TAG_BITS = 0xFFFFFFFF
 
 
 @njit(cache=True, nogil=True)
@@ -15,10 +15,11 @@ def _insert(
 ) -> None:
     for row in range(len(nodes)):
         node = np.int64(EMPTY_SET)
+        for i in range(starts[row] + 1, starts[row + 1]):
+            while i > starts[row] and tags[i] < tags[i - 1]:
+                tags[i], tags[i - 1] = tags[i - 1], tags[i]
+                i -= 1
         for i in range(starts[row], starts[row + 1]):
-            for j in range(i + 1, starts[row + 1]):
-                if tags[j] < tags[i]:
-                    tags[i], tags[j] = tags[j], tags[i]
             node = np.int64(number_pair(slots, keys, size, node, np.int64(tags[i])))  # type: ignore[arg-type]
         nodes[row] = node
 
@@ -28,7 +29,7 @@ def spell_backwards(keys: Array, node: int, tags: Array, end: int) -> int:
     """Write a node's tags so that they stop at `end`; return where they start."""
     while node > EMPTY_SET:
         end -= 1
-        tags[end] = keys[node] & _LOW
+        tags[end] = keys[node] & TAG_BITS
         node = keys[node] >> 32
     return end
 
@@ -44,22 +45,6 @@ def _spell(keys: Array, nodes: Array, starts: Array) -> Array:
     for row in range(len(nodes)):
         spell_backwards(keys, np.int64(nodes[row]), tags, starts[row + 1])  # type: ignore[arg-type]
     return tags
-
-
-@njit(cache=True, nogil=True)
-def find_subsets(slots: Array, keys: Array, tags: Array, start: int, end: int, found: Array) -> int:
-    """Fill `found` with the nodes that are subsets of tags[start:end]; return how many.
-
-    Only paths that exist are walked, never all the subsets of the tags.
-    """
-    found[0], size = EMPTY_SET, 1
-    for i in range(start, end):
-        for known in range(size):
-            child = slots[slot_of(slots, keys, np.int64(found[known]), np.int64(tags[i]))]  # type: ignore[arg-type]
-            if child != NOTHING:
-                found[size] = child
-                size += 1
-    return size
 
 
 class SetTrie(Numbering):

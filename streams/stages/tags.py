@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 _POSTS_AT_ONCE = 20_000
 _ARGUMENTS_PER_COMMIT = 3_000
+_BYTES_PER_ARGUMENT = 300  # a long value takes Redis as long as several short ones
 _SATURATED_TAGS_SHOWN = 20
 
 
@@ -61,7 +62,11 @@ class TagTopics(Follower):
                 transaction.announce(write)
                 continue
             transaction.writes.append(write)
-            if (room := room - len(write)) <= 0:
+            last = write[-1]
+            room -= len(write) + (
+                len(last) // _BYTES_PER_ARGUMENT if isinstance(last, bytes) else 0
+            )
+            if room <= 0:
                 break
         else:
             self._writes = None

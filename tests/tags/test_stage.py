@@ -1,3 +1,5 @@
+import hashlib
+import json
 import random
 
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from tests.tags.reference import Expected, bookmark, published, random_bookmarks
 from tiecast.state.log import read_changes, read_log_end
 from tiecast.state.status import read_status
+from tiecast.state.tag_clusters import PostReader
 from tiecast.state.tag_topics import export_tag_topics
 from tiecast.streams.identity import Identities
 from tiecast.streams.stages import tags as stage_module
@@ -80,6 +83,17 @@ def test_a_topic_that_crosses_the_threshold_has_its_whole_history(new_store, sta
     assert list(export_tag_topics(stage.store)) == [
         {"tags": ["food", "recipes"], "support": 3, "users": 2, "urls": 3}
     ]
+
+
+def test_a_topic_of_many_tags_is_listed_under_a_short_key(new_store, start, feed, follow):
+    stage, tags = start(new_store(min_support=2)), [f"tag{number:02}" for number in range(50)]
+    follow(stage, [bookmark(user, "x", tags) for user in ("ann", "bob")])
+    key = hashlib.sha1(json.dumps(tags, separators=(",", ":")).encode()).hexdigest()
+    assert published(stage.store)["topics:tag07"] == {key: 2}
+    assert PostReader(stage.store).topics_of_user("ann") == [(tuple(tags), 1)]
+    feed(stage.store, [bookmark("bob", "x", [], day=1, deleted=True)])
+    follow(start(stage.store))
+    assert not [name for name in published(stage.store) if name.startswith("topic")]
 
 
 def test_one_wrong_date_cannot_empty_the_window(new_store, start, follow):
