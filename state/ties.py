@@ -82,7 +82,7 @@ def scan_days(store: Store) -> Iterator[tuple[list[str], list[str], list[dict[in
 
 def _scan(store: Store) -> Iterator[tuple[list[str], list[str], list[bytes]]]:
     sent = store.keys.private("sent", "")
-    for people in slices(read_people(store, "ties"), 250):
+    for people in slices(read_people(store, "ties"), 100):
         senders: list[str] = []
         fields: list[bytes] = []
         hashes = store.read(("HGETALL", sent + person) for person in people)

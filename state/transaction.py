@@ -18,7 +18,7 @@ Argument = str | bytes | int | float
 Command = Sequence[Argument]
 
 # Short enough that a lookup never waits long behind a read.
-_COMMANDS_PER_READ = 1_000
+_COMMANDS_PER_READ = 250
 
 
 def new_token() -> bytes:

@@ -8,6 +8,7 @@ from itertools import cycle
 
 from tiecast.errors import InputError
 from tiecast.state.store import Store
+from tiecast.state.training import request_training
 from tiecast.streams.files import CHUNK_EVENTS, Chunk
 from tiecast.streams.identity import Identities
 from tiecast.streams.settle import settle
@@ -45,6 +46,8 @@ def ingest_all(store: Store, identities: Identities, chunks: Iterable[Chunk]) ->
         finally:
             for future in running:
                 future.result()
+    if backlog_limit > _LONGEST_BACKLOG:
+        store.atomically(request_training)  # that early model has not seen the rest
     return outcome
 
 

@@ -7,8 +7,7 @@ from scipy import sparse
 from xxhash import xxh3_64_intdigest
 
 from tiecast.models.network import Network
-from tiecast.models.text.bags import unpack_counts
-from tiecast.models.text.lexicon import Document, Lexicon
+from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.corpus import Corpus
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.declarations import read_declarations
@@ -99,10 +98,7 @@ def read_corpus(store: Store, lexicon: Lexicon, limit: int) -> Corpus:
     entries = [*mail, *_posts(store, share), *_files(store, share)]
     numbers: dict[str, int] = {}
     return Corpus(
-        lexicon.read(
-            Document(body=one) if isinstance(one, str) else Document(terms=unpack_counts(one))
-            for _, one in entries
-        ),
+        lexicon.unpack(content for _, content in entries),
         np.array([numbers.setdefault(writer, len(numbers)) for writer, _ in entries], np.int64),
         np.arange(len(entries)) < len(mail),
     )

@@ -1,36 +1,48 @@
 """The `tiecast` command. Each module of tiecast.commands is one subcommand."""
 
 import functools
-import pkgutil
 import sys
 from importlib import import_module
+from keyword import iskeyword
 from typing import Any
 
 import click
 
-import tiecast.commands
 from tiecast.errors import TiecastError
 from tiecast.options import setting_options
 from tiecast.streams.garbage import collect_garbage_rarely
 
-_MODULES = {
-    module.name.rstrip("_").replace("_", "-"): module.name
-    for module in pkgutil.iter_modules(tiecast.commands.__path__)
-    if not module.name.startswith("_")
+_SECTIONS = {
+    "Try it": "demo generate",
+    "Bring events in": "replay import publish validate schema record rejected",
+    "Ask": "lookup why ties who similar recommend rank topics tags watch serve",
+    "Run the service": "worker status configure forget export stop",
+    "Models": "train retrain evaluate",
 }
+_NAMES = " ".join(_SECTIONS.values()).split()
+
+
+def _load(name: str) -> click.Command:
+    module = import_module(f"tiecast.commands.{name}{'_' if iskeyword(name) else ''}")
+    command: click.Command = module.command
+    return command
 
 
 class Commands(click.Group):
     """Loads a subcommand when it is named, and turns the faults that users meet into one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(_MODULES)
+        return _NAMES
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
-            return None
-        command: click.Command = import_module(f"tiecast.commands.{_MODULES[cmd_name]}").command
-        return command
+        return _load(cmd_name) if cmd_name in _NAMES else None
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:<9}", _load(name).get_short_help_str(70)) for name in names.split()]
+                )
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tiecast.models.clock import day_of
 from tiecast.models.text.bags import Bags
-from tiecast.models.text.lexicon import Document, Lexicon
+from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.own import COLUMNS, Cell
 
@@ -25,10 +25,8 @@ class Ledger:
         self.fit = 0.0  # summed over those
         self._by_day = half_life is not None
         self._cells: dict[Cell, int] = {}
-        self._texts: dict[str, int] = {}
-        self._packed: dict[bytes, int] = {}
-        self._text_entries: list[int] = []
-        self._packed_entries: list[int] = []
+        self._contents: dict[Content, int] = {}
+        self._entries: list[int] = []
         self._sums: list[sparse.csr_array] = []
 
     def day(self, time: float) -> int:
@@ -39,12 +37,8 @@ class Ledger:
         return self._cells.setdefault(cell, len(self._cells))
 
     def enter(self, cell: Cell, content: Content, sign: int = 1) -> None:
-        if isinstance(content, str):
-            document = self._texts.setdefault(content, len(self._texts))
-            self._text_entries += self.row(cell), document, sign
-        else:
-            document = self._packed.setdefault(content, len(self._packed))
-            self._packed_entries += self.row(cell), document, sign
+        document = self._contents.setdefault(content, len(self._contents))
+        self._entries += self.row(cell), document, sign
 
     def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
         """Add each bag to the cell that `row` numbered."""
@@ -52,12 +46,8 @@ class Ledger:
 
     def close(self) -> tuple[list[Cell], sparse.csr_array]:
         """The cells, and a row of sums for each."""
-        if self._texts:
-            bags = self.lexicon.read(Document(body=text) for text in self._texts)
-            self._add(bags, *np.reshape(self._text_entries, (-1, 3)).T)
-        if self._packed:
-            bags = self.lexicon.unpack(self._packed)
-            self._add(bags, *np.reshape(self._packed_entries, (-1, 3)).T)
+        if self._contents:
+            self._add(self.lexicon.unpack(self._contents), *np.reshape(self._entries, (-1, 3)).T)
         sums = self._sums or [sparse.csr_array((0, 0), dtype=np.int64)]
         for one in sums:
             one.resize(len(self._cells), COLUMNS)

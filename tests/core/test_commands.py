@@ -1,10 +1,13 @@
 import json
+import pkgutil
+import re
 import socket
 import subprocess
 import sys
 
 import pytest
 
+import tiecast.commands
 from tests.core.history import mail, random_events
 from tiecast.errors import SettingsError
 from tiecast.settings import Settings
@@ -128,3 +131,8 @@ def test_help_imports_no_numerical_library():
     )
     output = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout
     assert output.endswith("[]\n")
+
+
+def test_help_lists_every_command(cli):
+    modules = {one.name.rstrip("_") for one in pkgutil.iter_modules(tiecast.commands.__path__)}
+    assert set(re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.MULTILINE)) == modules
