@@ -61,7 +61,7 @@ def fit_weights(network: Network, similarity: NDArray[Any] | None = None) -> Wei
 
 def fit_channel(counts: sparse.csr_array, observations: Observations) -> ChannelWeights:
     """`counts` is `both_ways(sent)`."""
-    is_terms = observations.similarity is None
+    is_terms = observations.are_terms
     defaults, changes = (
         (Weights().terms, _TERM_TRIALS) if is_terms else (Weights().topics, _TOPIC_TRIALS)
     )
@@ -89,7 +89,7 @@ class _Fitter:
         self._contacts = np.diff(counts.indptr)[people].astype(np.int64)
         self._truth = observations.marked(people)
         self._wanted = self._truth.vectors
-        if observations.similarity is not None:
+        if not observations.are_terms:
             rows, places = np.nonzero(self._truth.top >= 0)
             cells = np.ones(len(rows)), (rows, self._truth.top[rows, places])
             self._wanted = sparse.csr_array(cells, shape=self._wanted.shape)
@@ -103,8 +103,8 @@ class _Fitter:
         # The prior goes only to those whom something reaches.
         vectors = mixed(parts, coefficients) * (parts[:3].sum(axis=(0, 2)) > 0)[:, None]
         best = None
-        for sharpness in _SHARPNESSES[: 1 if self._observations.similarity is None else None]:
-            top = self._observations.top(sharpened(vectors.copy(), sharpness))
+        for sharpness in _SHARPNESSES[: 1 if self._observations.are_terms else None]:
+            top = self._truth.marking.top(sharpened(vectors.copy(), sharpness))
             tried = msgspec.structs.replace(weights, sharpness=sharpness)
             trial = _Trial(tried, self._truth.marks(top))
             best = _better(best, trial) if best else trial

@@ -5,14 +5,12 @@ import math
 import numpy as np
 
 from tiecast.models.diversity import diverse_top
-from tiecast.models.model import Model
 from tiecast.models.propagation.blend import own_share
-from tiecast.models.propagation.engine import Engine
 from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.rows import Indices, grown
-from tiecast.models.quality.features import describe
 from tiecast.models.quality.live import LEAST_EXAMPLES, QualityPredictor
 from tiecast.models.quality.measures import closeness
+from tiecast.models.quality.vector_features import describe
 
 # Fewer words than this say too little of a person to serve as the truth.
 _LEAST_WORDS = 100
@@ -26,7 +24,8 @@ _LESSONS_AT_ONCE = 16
 class Assessor:
     """Quality is the predicted C of the inferred side of a profile; the own side counts as 1."""
 
-    def __init__(self, engine: Engine, model: Model, restored: QualityPredictor | None) -> None:
+    def __init__(self, *parts) -> None:
+        engine, model, restored = parts[-3:]
         self._engine = engine
         self.predictor = restored or QualityPredictor()
         self.similarity = np.asarray(model.topics.similarity if model.topics else [[]], np.float32)

@@ -46,16 +46,14 @@ def run_experiments(
 
     live_topics = run("live_predictor", lambda: gate(topics()))
     live_terms = run("live_predictor_terms", lambda: gate(terms()))
-    shown, kind = (live_topics, "topics") if model else (live_terms, "declared terms")
-    if shown is None:
-        attempts.skipped["gating"] = attempts.skipped["live_predictor" + "_terms" * (not model)]
+    served = {"of": "topics" if model else "declared terms", "method": method}
     regression = run("svr", lambda: Regression(network, topics(), term_folds))
     svr = partial(attempts.needed, "svr", regression)
     return {
         "implicit": topic_folds and compare_topics(topic_folds),
         "explicit": term_folds and compare_terms(term_folds),
-        "gating": shown and shown[method] | {"of": kind, "method": method},
-        "lift_ratio": topic_folds and compare_lifts(topic_folds),
+        "gating": run("gating", lambda: gate_live(topics() if model else terms(), method) | served),
+        "lift_ratio": run("lift_ratio", lambda: compare_lifts(topics())),
         "sources": run("sources", lambda: compare_sources(counts, network.own, topics())),
         "overlap": run("overlap", lambda: measure_overlap(network, *observed(), most_people)),
         "live_predictor": live_topics,

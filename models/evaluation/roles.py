@@ -6,12 +6,14 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.evaluation.gating import Result
-from tiecast.models.evaluation.held_out import guess
+from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.methods import Paper
 from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Rows
 from tiecast.models.quality.ego_features import ROLES
+from tiecast.models.quality.guesses import guess
 from tiecast.models.quality.measures import Indices
 from tiecast.models.quality.observations import Observations, sample_of
 
@@ -32,17 +34,18 @@ def compare_roles(
     require(len(holders) > 1, "writers need at least two different roles, from profile events")
     size = min(max(int(writes.sum()) // 100, 1), *map(len, holders.values()))
     tested = sample_of(topics.active & (np.diff(counts.indptr) > 0), _MOST_TESTED)
-    truth, flows = topics.marked(tested), Flows(Paper(), counts)
+    truth, flows, ties = topics.marked(tested), Flows(Paper(), counts), Rows(counts)
 
     def mean_without(silent: Indices) -> float:
         seen = topics.without(np.isin(np.arange(len(roles)), silent))
         propagation = Propagation(Paper(), flows, seen.vectors, seen.evidence)
-        return float(truth.marks(guess(propagation, seen, tested).top).mean())
+        return float(guess(propagation, ties, tested, truth).marks.mean())
 
     random = np.random.default_rng(0)
     by_role = {}
     for role, people in holders.items():
-        means = [mean_without(random.choice(people, size, replace=False)) for _ in range(_REPEATS)]
+        draws = [random.choice(people, size, replace=False) for _ in range(_REPEATS)]
+        means = side_by_side(mean_without, draws)
         by_role[role] = {"mean": float(np.mean(means)), "sd": float(np.std(means))}
     nobody = mean_without(np.empty(0, np.int64))
     return {"left_out": size, "n": len(tested), "nobody": nobody, "roles": by_role}

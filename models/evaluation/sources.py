@@ -4,11 +4,15 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.evaluation.gating import Result, spread
-from tiecast.models.evaluation.held_out import guess
+from tiecast.models.evaluation.held_out import Round
+from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.validation import Validation
 from tiecast.models.own import BOOKMARK, FILE, MAIL, OwnInterests
 from tiecast.models.propagation.methods import method_named
 from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Rows
+from tiecast.models.quality.guesses import guess
+from tiecast.models.quality.measures import Floats
 from tiecast.models.quality.observations import Observations
 
 CONDITIONS = {"bookmarks": BOOKMARK, "files": FILE, "mail": MAIL}
@@ -17,8 +21,8 @@ _METHODS = ("paper", "diffusion")
 
 def compare_sources(counts: sparse.csr_array, own: OwnInterests, topics: Validation) -> Result:
     """Neighbours show one source; the truth is from all. None for a source with no content."""
-    whole = topics.observations
-    assert whole.similarity is not None
+    similarity = topics.observations.marking.similarity
+    assert similarity is not None
     present = {name: source for name, source in CONDITIONS.items() if own.words([source]).any()}
     together = {method: spread(topics.marks(method)) for method in _METHODS}
     result: Result = dict.fromkeys(CONDITIONS) | {"all": together}
@@ -26,16 +30,17 @@ def compare_sources(counts: sparse.csr_array, own: OwnInterests, topics: Validat
         if len(present) == 1:
             result[name] = together
             continue
-        shown = Observations.of_topics(own, whole.similarity, [source])
+        shown = Observations.of_topics(own, similarity, [source])
         result[name] = {method: _with(counts, shown, topics, method) for method in _METHODS}
     return result
 
 
 def _with(counts: sparse.csr_array, shown: Observations, topics: Validation, name: str) -> Result:
-    marks = []
-    for one in topics.rounds:
+    ties = Rows(counts)
+
+    def marks(one: Round) -> Floats:
         seen, method = shown.without(one.hidden), method_named(name, one.weights)
         propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
-        top = guess(propagation, seen, one.tested).top
-        marks.append(topics.observations.marked(one.tested).marks(top))
-    return spread(np.concatenate(marks))
+        return guess(propagation, ties, one.tested, topics.observations.marked(one.tested)).marks
+
+    return spread(np.concatenate(side_by_side(marks, topics.rounds)))

@@ -8,13 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiecast.models.evaluation.gating import Result, spread
-from tiecast.models.evaluation.held_out import FOLDS, popular_guesses
+from tiecast.models.evaluation.held_out import FOLDS
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.fit_weights import fit_channel
 from tiecast.models.network import Network
 from tiecast.models.propagation.batch import infer
 from tiecast.models.propagation.blend import blend
 from tiecast.models.propagation.methods import Diffusion, Paper, both_ways
+from tiecast.models.quality.guesses import guess_alike
 from tiecast.models.quality.measures import Floats, Indices
 from tiecast.models.quality.observations import Observations, Truth, sample_of
 
@@ -68,19 +69,19 @@ def forecast(
 
 def _marks(past: Network, people: Indices, truth: Truth) -> dict[str, Floats]:
     """The two methods see the neighbours' past alone. A profile adds the person's own."""
-    assert truth.observations.similarity is not None
-    seen = Observations.of_topics(past.own, truth.observations.similarity)
+    assert truth.marking.similarity is not None
+    seen = Observations.of_topics(past.own, truth.marking.similarity)
     fitted = Diffusion(fit_channel(both_ways(past.sent), seen))
     paper, diffusion = (
         infer(method, past.sent, seen.vectors, seen.evidence, people)
         for method in (Paper(), fitted)
     )
     own = seen.vectors[people]
-    popular = popular_guesses(seen, truth.vectors, seen.evidence > 0).top
+    popular = guess_alike(seen.active @ seen.vectors, truth).top
     vectors = {"paper": paper, "diffusion": diffusion, "own": own.toarray()}
     vectors["profile"] = blend(own, seen.evidence[people], diffusion)
     return {"popularity": truth.marks(popular)} | {
-        way: truth.marks(np.where(rows.any(axis=1)[:, None], seen.top(rows), popular))
+        way: truth.marks(np.where(rows.any(axis=1)[:, None], truth.marking.top(rows), popular))
         for way, rows in vectors.items()
     }
 

@@ -12,11 +12,11 @@ from tiecast.models.evaluation.held_out import (
     Outcome,
     Round,
     assign_folds,
-    popular_guesses,
     run_round,
 )
 from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.skipping import require
+from tiecast.models.quality.guesses import guess_alike
 from tiecast.models.quality.measures import Floats
 from tiecast.models.quality.observations import Observations, sample_of
 
@@ -36,7 +36,7 @@ class Validation:
         return np.concatenate([field(getattr(one, method)) for one in self.rounds])
 
     def marks(self, method: str) -> Floats:
-        return self.gather(method, lambda outcome: outcome.marks)
+        return self.gather(method, lambda outcome: outcome.guesses.marks)
 
     def require_enough_to_predict(self) -> None:
         require(
@@ -49,7 +49,7 @@ def validate(counts: sparse.csr_array, observations: Observations, most_people: 
     """`counts` is `both_ways(sent)`."""
     require(counts.nnz, "there are no ties, so nothing can be inferred from neighbours")
     people = sample_of(observations.active & (np.diff(counts.indptr) > 0), most_people)
-    known = "declared terms" if observations.similarity is None else "five varied documents"
+    known = "declared terms" if observations.are_terms else "five varied documents"
     require(len(people) >= FOLDS, f"{FOLDS} people need a tie and {known}; {len(people)} have both")
     folds = np.unique(assign_folds(counts.shape[0])[people]).tolist()
     rounds = side_by_side(lambda fold: run_round(counts, observations, people, fold), folds)
@@ -93,7 +93,7 @@ def compare_lifts(validation: Validation) -> Result:
     of_all = []
     for one in validation.rounds:
         seen, truth = observations.without(one.hidden), observations.marked(one.tested)
-        of_all.append(truth.marks(popular_guesses(seen, truth.vectors, seen.evidence > 0).top))
+        of_all.append(guess_alike(seen.vectors.sum(axis=0), truth).marks)
     paper, diffusion = validation.marks("paper").mean(), validation.marks("diffusion").mean()
 
     def over(baseline: float) -> Result:

@@ -1,55 +1,58 @@
 """What the live predictor knows of an inference. None of it comes from the person's own words."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.surroundings import Surroundings
 
-FEATURES = 11
+FEATURES = 13
 _FLOOR = 1e-4
 
 
-def describe(
-    inferred: NDArray[Any],
-    top: Indices,
-    popular: Floats,
-    similarity: NDArray[Any] | None,
-    contacts: NDArray[Any],
-    reach: Floats,
-    near: Floats,
-) -> Floats:
-    """One row of features, each of order 1, for each inferred vector.
+class Listing(NamedTuple):
+    """The topics or terms that were inferred for some people, one row a person."""
 
-    `top` lists a vector's chosen topics or terms, padded with -1; terms have no `similarity`.
-    `reach` is the total weight of a person's neighbours, and `near` that of their contacts.
+    top: Indices  # padded with -1
+    scores: Floats  # padded with 0
+    share: Floats  # of the vector that the list held before it was sharpened
+    reach: Floats  # the weight of all that came from neighbours
 
-    >>> inferred, top, one = np.array([[0.8, 0.2]]), np.array([[0, 1]]), np.ones(1)
-    >>> describe(inferred, top, np.full(2, 0.5), None, contacts=one, reach=one, near=one).shape
-    (1, 11)
-    """
+    @classmethod
+    def of_vectors(
+        cls, vectors: NDArray[Any], top: Indices, sharpness: float, reach: Floats
+    ) -> "Listing":
+        """From whole vectors that sum to 1.
+
+        >>> Listing.of_vectors(np.array([[0.9, 0.1]]), np.array([[0, -1]]), 2, np.ones(1)).share
+        array([0.75])
+        """
+        scores = np.take_along_axis(vectors, top, axis=1).astype(np.float64) * (top >= 0)
+        whole = (vectors ** (1 / sharpness)).sum(axis=1)
+        share = (scores ** (1 / sharpness)).sum(axis=1) / np.maximum(whole, _FLOOR)
+        return cls(top, scores, share, reach)
+
+
+def describe(listing: Listing, around: Surroundings, popular: Floats) -> Floats:
+    """People x `FEATURES`. The factors give each a spread of about a quarter on real mail."""
+    top, scores, share, reach = listing
     chosen = top >= 0
-    sizes = np.maximum(chosen.sum(axis=1), 1)
-    scores = np.take_along_axis(inferred, top, axis=1) * chosen
-    lengths = np.sqrt(np.einsum("ij,ij->i", inferred, inferred))
-    likeness = inferred @ popular.astype(inferred.dtype) / (np.linalg.norm(popular) or 1)
-    overlap = np.zeros(len(top))
-    if similarity is not None:
-        # Comparing each topic with the next stands in for all pairs, at a tenth of the cost.
-        overlap = (similarity[top[:, :-1], top[:, 1:]] * chosen[:, 1:]).sum(axis=1) / sizes
     return np.column_stack(
         (
-            2 * scores.max(axis=1),
+            scores.max(axis=1),
             2 * scores.sum(axis=1),
-            (np.log(scores + _FLOOR) * chosen).sum(axis=1) / sizes,
-            2 * lengths,
-            2 * likeness / np.maximum(lengths, _FLOOR),
+            (np.log(scores + _FLOOR) * chosen).sum(axis=1) / np.maximum(chosen.sum(axis=1), 1),
+            4 * share,
             4 * (popular[top] * chosen).sum(axis=1),
-            (np.log(popular[top] + _FLOOR) * chosen).sum(axis=1) / sizes,
-            10 * overlap,
-            np.log1p(contacts) / 2,
-            np.log(reach + _FLOOR) / 2,
-            2 * near / np.maximum(near + reach, _FLOOR),
+            np.log(reach + _FLOOR) / 3,
+            1.5 * around.near / (around.near + reach + _FLOOR),
+            np.log1p(around.contacts) / 5,
+            np.log1p(around.sent) / 5,
+            np.log1p(around.exchanged) / 6,
+            np.log1p(around.evidence) * 1.5,
+            np.log1p(around.voices) / 5,
+            1.5 * around.agreement,
         )
     )

@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from river.linear_model import BayesianLinearRegression
 
 LEAST_EXAMPLES = 20
+FIRST_LESSONS = 3_000  # the most that are learned from a population at once
 _MEMORY = 20_000  # examples, after which one counts for 1/e
 _RIDGE = 1.0
-_BIAS = 10.0  # large, so that the ridge leaves the mean alone
+# Each feature times this is a term too. It is large beside their spread, so that the ridge pulls
+# hard on the products, gently on the features, and hardly on the mean.
+_CONSTANT = 1.7
 _PAIRS = np.triu_indices(FEATURES + 1)
 
 
@@ -45,7 +48,7 @@ class QualityPredictor:
     True
     >>> predictor.learn(features, features[:, 0])
     >>> restored = QualityPredictor.from_bytes(predictor.to_bytes())
-    >>> bool(abs(restored.predict(features) - features[:, 0]).max() < 0.05)
+    >>> bool(abs(restored.predict(features) - features[:, 0]).mean() < 0.01)
     True
     """
 
@@ -114,7 +117,7 @@ class QualityPredictor:
         return predictor
 
     def _centred(self, features: Floats) -> Floats:
-        return np.column_stack((np.full(len(features), _BIAS**0.5), features - self._state.centre))
+        return np.column_stack((np.full(len(features), _CONSTANT), features - self._state.centre))
 
     def _learner(self) -> "BayesianLinearRegression":
         if self._regression is None:

@@ -15,17 +15,17 @@ Indices = NDArray[np.int64]
 def closeness(inferred_top: Indices, own_top: Indices, similarity: NDArray[Any]) -> Floats:
     """C = 1/N sum over the inferred topics t of the greatest cos(t, t') among the own topics t'.
 
-    Both lists are padded with -1. N is the length of the longer, so a short guess gains nothing.
+    Both lists are strongest first, and padded with -1. N is the number of own topics: ten, unless
+    the model is small. A shorter guess gains nothing, and a longer one is cut to N.
 
     >>> similarity = np.array([[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
     >>> closeness(np.array([[1, 2], [2, -1]]), np.array([[0, 2], [0, 2]]), similarity)
     array([0.75, 0.5 ])
     """
     cosines = similarity[inferred_top[:, :, None], own_top[:, None, :]]
-    guessed, known = inferred_top >= 0, own_top >= 0
-    nearest = (cosines * known[:, None, :]).max(axis=2) * guessed
-    lengths = np.maximum(guessed.sum(axis=1), known.sum(axis=1))
-    return np.asarray(nearest.sum(axis=1) / np.maximum(lengths, 1), np.float64)
+    known = own_top >= 0
+    nearest = (cosines * known[:, None, :]).max(axis=2) * (known & (inferred_top >= 0))
+    return np.asarray(nearest.sum(axis=1) / np.maximum(known.sum(axis=1), 1), np.float64)
 
 
 def precision_at_k(ranked: Indices, declared: sparse.csr_array) -> Floats:

@@ -15,40 +15,85 @@ from tiecast.models.quality.measures import Floats, Indices, closeness, precisio
 
 Mask = NDArray[np.bool_]
 
-LEAST_DOCUMENTS = 5
+_LEAST_DOCUMENTS = 5
+
+
+@dataclass(frozen=True)
+class Marking:
+    """Topics have a `similarity` and are marked by C; declared terms, by precision at k.
+
+    >>> truth = Truth(Marking(), sparse.csr_array([[1.0, 0], [0, 1]]))
+    >>> truth.marks(truth.marking.top(np.array([[0.9, 0.1], [0.9, 0.1]])))
+    array([1., 0.])
+    """
+
+    similarity: NDArray[Any] | None = None
+
+    def top(self, vectors: NDArray[Any]) -> Indices:
+        """What a profile would list, for rows that sum to 1."""
+        if self.similarity is None:
+            return strongest(vectors, TOP)[0]
+        return diverse_top(vectors, self.similarity)
+
+    def are_active(self, interests: Indices, documents: Floats) -> Mask:
+        """Whose own vector is good enough to mark an inference against.
+
+        That takes one declared term, or five documents and ten topics (a quarter of a small model).
+        """
+        if self.similarity is None:
+            return interests > 0
+        least_topics = min(TOP, -(-len(self.similarity) // 4))
+        return (documents >= _LEAST_DOCUMENTS) & (interests >= least_topics)
+
+
+@dataclass(frozen=True)
+class Truth:
+    """The own interests of some people, against which inferences for them are marked."""
+
+    marking: Marking
+    vectors: sparse.csr_array
+
+    @cached_property
+    def top(self) -> Indices:
+        return self.marking.top(self.vectors.toarray())
+
+    def marks(self, top: Indices, rows: Indices | slice = slice(None)) -> Floats:
+        """The mark of a list for each of these people, or for some rows of them."""
+        if self.marking.similarity is None:
+            return precision_at_k(top, self.vectors[rows])
+        return closeness(top, self.top[rows], self.marking.similarity)
 
 
 @dataclass(frozen=True)
 class Observations:
-    """Topics, marked by C, or declared terms, marked by precision at k. One row a person.
+    """Everyone's topics, or everyone's declared terms.
 
     >>> terms = Observations.of_terms(sparse.csr_array([[1.0, 0], [0, 1], [0, 0]]))
-    >>> terms.marked(np.array([0, 1])).marks(terms.top(np.array([[0.9, 0.1], [0.9, 0.1]])))
-    array([1., 0.])
     >>> terms.without(np.array([True, False, False])).active
     array([False,  True, False])
     """
 
     vectors: sparse.csr_array
     evidence: Floats  # words, or declared terms
-    active: Mask  # whose own vector is good enough to mark an inference against
-    similarity: NDArray[Any] | None = None  # of the topics; terms have none
+    active: Mask
+    marking: Marking
 
     @classmethod
     def of_topics(
         cls, own: OwnInterests, similarity: NDArray[Any], sources: Sequence[int] = SOURCES
     ) -> "Observations":
-        """Active people have five documents and ten topics, or a quarter of a small model's."""
-        vectors = own.vectors(sources)
-        documents = own.documents[:, sources].sum(axis=1)
-        least_topics = min(TOP, -(-len(similarity) // 4))
-        active = (documents >= LEAST_DOCUMENTS) & (np.diff(vectors.indptr) >= least_topics)
-        return cls(vectors, own.words(sources), active, similarity)
+        vectors, marking = own.vectors(sources), Marking(similarity)
+        active = marking.are_active(np.diff(vectors.indptr), own.documents[:, sources].sum(axis=1))
+        return cls(vectors, own.words(sources), active, marking)
 
     @classmethod
     def of_terms(cls, declared: sparse.csr_array) -> "Observations":
         counts = np.diff(declared.indptr).astype(np.float64)
-        return cls(declared.astype(np.float64), counts, counts > 0)
+        return cls(declared.astype(np.float64), counts, counts > 0, Marking())
+
+    @property
+    def are_terms(self) -> bool:
+        return self.marking.similarity is None
 
     def without(self, hidden: Mask) -> "Observations":
         """As if the hidden people had never written or declared anything."""
@@ -58,33 +103,8 @@ class Observations:
         evidence = np.where(hidden, 0, self.evidence)
         return replace(self, vectors=vectors, evidence=evidence, active=self.active & ~hidden)
 
-    def top(self, vectors: Floats) -> Indices:
-        """What a profile would list, for rows that sum to 1."""
-        if self.similarity is None:
-            return strongest(vectors, TOP)[0]
-        return diverse_top(vectors, self.similarity)
-
-    def marked(self, people: Indices) -> "Truth":
-        return Truth(self, self.vectors[people])
-
-
-@dataclass(frozen=True)
-class Truth:
-    """The own interests of some people, against which inferences for them are marked."""
-
-    observations: Observations
-    vectors: sparse.csr_array
-
-    @cached_property
-    def top(self) -> Indices:
-        return self.observations.top(self.vectors.toarray())
-
-    def marks(self, top: Indices, rows: Indices | slice = slice(None)) -> Floats:
-        """C or precision at k, of a list for each of these people, or for some rows of them."""
-        similarity = self.observations.similarity
-        if similarity is None:
-            return precision_at_k(top, self.vectors[rows])
-        return closeness(top, self.top[rows], similarity)
+    def marked(self, people: Indices) -> Truth:
+        return Truth(self.marking, self.vectors[people])
 
 
 def sample_of(eligible: Mask, limit: int) -> Indices:

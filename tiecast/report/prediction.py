@@ -95,8 +95,10 @@ def _classifiers(gates: Mapping[str, Result], measure: str) -> list[Table | Plot
     """The paper's Figures 2 and 5."""
     columns = "base_rate", "precision_at_half_recall", "mean", "sd"
     rows = [
-        [name, f"{one['criterion']:g}", *(one[column] for column in columns)]
-        + [percent(one["gain"], "+"), percent(one["coverage"])]
+        [
+            *(name, f"{one['criterion']:g}", *(one[column] for column in columns)),
+            *(percent(one["gain"], "+"), percent(one["coverage"])),
+        ]
         for name, gate in gates.items()
         for one in gate["criteria"]
     ]

@@ -1,0 +1,91 @@
+"""How much a person's contacts have said, and how far they agree."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Rows
+from tiecast.models.quality.measures import Floats, Indices
+
+Array = NDArray[Any]
+
+_TINY = 1e-30
+
+
+class Surroundings(NamedTuple):
+    """One value a person. Each contact counts by the share that flows along their tie."""
+
+    contacts: Indices
+    sent: Floats  # messages
+    exchanged: Floats  # messages that had one in return
+    near: Floats  # the weight of what the contacts pass on
+    evidence: Floats  # that, as a share of what they could pass on
+    voices: Floats  # how many equal contacts would be as concentrated
+    agreement: Floats  # the mean cosine between two different contacts
+
+
+def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Surroundings:
+    """`counts` holds `both_ways(sent)`. Here two contacts agree, and the person's own row is unread:
+
+    >>> from scipy import sparse
+    >>> from tiecast.models.propagation.methods import Paper, both_ways
+    >>> ties = both_ways(sparse.csr_array([[0, 3, 1], [2, 0, 0], [0, 0, 0]]))
+    >>> said = sparse.csr_array([[0, 1.0], [1, 0], [1, 0]])
+    >>> found = surroundings(Propagation.over(Paper(), ties, said, np.ones(3)), Rows(ties), np.r_[0])
+    >>> np.concatenate([found.sent, found.exchanged, found.voices, found.agreement]).round(2)
+    array([4., 2., 2., 1.])
+    """
+    ties, flows = counts.take(people), propagation.flows.inward.take(people)
+    contacts = np.diff(flows.indptr).astype(np.int64)
+    owners = np.repeat(np.arange(len(people)), contacts)
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(owners, values, len(people)).astype(np.float64)
+
+    lengths, pooled = np.zeros(flows.nnz), np.zeros(len(people))
+    observed, scratch = propagation.observed, np.zeros(propagation.observed.width)
+    _pool(flows.indptr, flows.indices, flows.data, *observed.arrays, scratch, lengths, pooled)
+    passed = flows.data * propagation.masses[flows.indices]
+    near, alone, aligned = total(passed), total(lengths**2), total(lengths) ** 2
+    return Surroundings(
+        contacts,
+        sent=total(ties.data.real),
+        exchanged=total(np.minimum(ties.data.real, ties.data.imag)),
+        near=near,
+        evidence=near / (total(flows.data) + _TINY),
+        voices=near**2 / (total(passed**2) + _TINY),
+        # With one voice both sides are rounding error, which the last term outweighs.
+        agreement=(pooled - alone) / (aligned - alone + 1e-4 * aligned + _TINY),
+    )
+
+
+@njit(cache=True, nogil=True)
+def _pool(
+    bounds: Array,
+    givers: Array,
+    flows: Array,
+    starts: Array,
+    ends: Array,
+    columns: Array,
+    values: Array,
+    scratch: Array,
+    lengths: Array,
+    pooled: Array,
+) -> None:
+    """The length of what each tie brings, and the squared length of each person's sum."""
+    for person in range(len(pooled)):
+        for tie in range(bounds[person], bounds[person + 1]):
+            flow, square, crossed = flows[tie], 0.0, 0.0
+            for slot in range(starts[givers[tie]], ends[givers[tie]]):
+                value = flow * values[slot]
+                square += value * value
+                crossed += value * scratch[columns[slot]]
+                scratch[columns[slot]] += value
+            lengths[tie] = square**0.5
+            pooled[person] += square + 2 * crossed
+        for tie in range(bounds[person], bounds[person + 1]):
+            for slot in range(starts[givers[tie]], ends[givers[tie]]):
+                scratch[columns[slot]] = 0
