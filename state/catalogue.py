@@ -42,7 +42,7 @@ def traits_of(profile: Profile) -> Traits:
     """What people are compared by, strongest first: their topics, or failing those their terms."""
     if profile.interests and profile.basis != "popular":
         return {one.topic: one.score for one in profile.interests}
-    if getattr(profile, "declared", False) or profile.basis != "popular":
+    if profile.declared or profile.basis != "popular":
         return {one.term: one.score for one in profile.terms}
     return {}
 

@@ -31,12 +31,19 @@ def answering(describe: Callable[[Any], Iterable[str]]) -> Callable[[Command], C
         @functools.wraps(function)
         def answer(settings: Settings, as_json: bool, **parameters: Any) -> None:
             from tiecast.client import Client
+            from tiecast.queries.errors import NotFoundError
 
             with Client(settings.redis_url(), settings.namespace, settings.secret) as client:
                 try:
                     result = function(client, **parameters)
                 except UnicodeEncodeError:
                     raise InputError("an argument is not valid UTF-8") from None
+                except NotFoundError as error:
+                    name = parameters.get("person") or parameters.get("near")
+                    unknown = name and is_for_people(as_json) and not client.person(name)
+                    guesses = client.names(name or "", limit=3) if unknown else []
+                    hint = f"; did you mean {' or '.join(guesses)}?" if guesses else ""
+                    raise NotFoundError(printable(f"{error}{hint}")) from None
             if is_for_people(as_json):
                 click.echo("\n".join(map(printable, describe(result))) or "Nothing found.")
             else:

@@ -1,11 +1,11 @@
 """The client for apps. Lookups load no numerical library; the queries that need one import it."""
 
 import os
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from contextlib import nullcontext
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
-from tiecast.errors import InputError
 from tiecast.models.names import normalise_person
 from tiecast.queries import lookups, outline, recommend, similar, who
 from tiecast.queries.errors import NotAllowedError, NotFoundError, needing
@@ -34,8 +34,6 @@ if TYPE_CHECKING:
     from tiecast.queries.texts import Interpreter
     from tiecast.tag_client import TagClient
 
-MAX_TEXTS = 10_000
-MAX_CHARACTERS = 10_000_000
 MAX_DRAWN_TIES = 50
 
 
@@ -133,7 +131,9 @@ class Client:
         """Where an interest comes from: a topic, a term, words, or by default the strongest."""
         wanted = page(limit, offset)
         name, profile = self._known(person)
-        subject = outline.choose_subject(profile, about, self._topics_of)
+        subject = outline.choose_subject(
+            profile, about, lambda words: self._reader().topics_of(words)
+        )
         if isinstance(subject, int):
             found = outline.outline_topic(name, profile, self.topic(subject, profile.model))
         else:
@@ -151,19 +151,16 @@ class Client:
     ) -> list[Match]:
         """Who is interested in a topic or in some words; with `near`, nearest to them first."""
         wanted = page(limit, offset)
+        otherwise: Callable[[], dict[str, float]] = dict
         if isinstance(about, int):
             subjects = {topic_subject(self.topic(about).model, about): 1.0}
         else:
-            _refuse_excess([about])
             reader = self._reader()
-            subjects = who.named_subjects(about) | {
-                topic_subject(reader.model.version, topic): share
-                for topic, share in reader.topics_of(about).items()
-            }
-        if near is None:
-            return who.find_interested(self.store, subjects, wanted)
-        with self._neighbourhood.reach(self._known(near)[0]) as reach:
-            return who.find_nearest(self.store, subjects, reach, wanted)
+            subjects = who.subjects_of(about, reader.model.version, reader.topics_of(about))
+            otherwise = partial(who.find_taggers, self.tags, about)
+        around = nullcontext() if near is None else self._neighbourhood.reach(self._known(near)[0])
+        with around as reach:
+            return who.find_interested(self.store, subjects, otherwise, reach, wanted)
 
     def similar(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Match]:
         """People with like interests; the score is a cosine."""
@@ -183,8 +180,7 @@ class Client:
 
     def rank(self, person: str, texts: Iterable[str]) -> list[RankedText]:
         """The caller's own candidates, best for this person first. The texts are not stored."""
-        _refuse_excess(texts := lookups.several(texts))
-        return self._reader().rank(self._known(person)[1], texts)
+        return self._reader().rank(self._known(person)[1], lookups.several(texts))
 
     def changes(self, people: Iterable[str] | None = None) -> Subscription:
         """Hear, from now on, whose profiles are republished or withdrawn."""
@@ -216,10 +212,6 @@ class Client:
             reader = self._interpreter = Interpreter(model)
         return reader
 
-    def _topics_of(self, words: str) -> dict[int, float]:
-        _refuse_excess([words])
-        return self._reader().topics_of(words)
-
     def _popular(self, *, fallback: bool) -> Lookup:
         return lookups.as_popular(self.store.redis.get(self.store.keys.public("popular")), fallback)
 
@@ -236,8 +228,3 @@ class Client:
         if profile is None:
             raise NotFoundError(f"not found: {name}")
         return person, profile
-
-
-def _refuse_excess(texts: Sequence[str]) -> None:
-    if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_CHARACTERS:
-        raise InputError(f"give at most {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters")

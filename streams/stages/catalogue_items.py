@@ -10,8 +10,7 @@ import msgspec
 import numpy as np
 
 from tiecast.models.model import Model
-from tiecast.models.text.bags import unpack_counts
-from tiecast.models.text.lexicon import Document, Lexicon
+from tiecast.models.text.lexicon import Lexicon
 from tiecast.state.catalogue import (
     MILLION,
     Item,
@@ -74,7 +73,7 @@ class Shelf:
         )
         if self._model.topics is None or not described:
             return listings
-        bags = self._lexicon.read(_document(one) for *_, some in described for one in some)
+        bags = self._lexicon.unpack(one for *_, some in described for one in some)
         starts = np.cumsum([0] + [len(some) for *_, some in described[:-1]])
         weights = np.add.reduceat(self._model.topics.infer(bags).weights.toarray(), starts)
         words = np.add.reduceat(bags.sizes, starts)
@@ -121,7 +120,3 @@ class Shelf:
 
 def _addresses(names: Sequence[str], kind: str) -> list[str]:
     return [name.removeprefix(kind) for name in names if name.startswith(kind)]
-
-
-def _document(content: str | bytes) -> Document:
-    return Document(content) if isinstance(content, str) else Document(terms=unpack_counts(content))

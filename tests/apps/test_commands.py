@@ -44,6 +44,7 @@ def test_piped_commands_print_the_clients_answers(ask, office):
         "similar cy --limit 2": office.similar("cy", limit=2),
         "recommend cy": office.recommend("cy"),
         "rank fay gas golf": office.rank("fay", ["gas", "golf"]),
+        "names b": ["bob"],
         "topics --limit 2": office.topics(limit=2),
     }
     for line, answer in expected.items():
@@ -69,6 +70,12 @@ def test_piped_commands_print_the_clients_answers(ask, office):
 )
 def test_a_terminal_gets_words(ask, line, shown):
     assert shown in ask(*line.split()).stdout
+
+
+@pytest.mark.usefixtures("on_a_terminal")
+def test_a_terminal_gets_a_hint_for_the_start_of_a_name(ask):
+    assert ask("why", "An").stderr == "Error: not found: An; did you mean ann?\n"
+    assert ask("why", "ann", "--topic", 9).stderr == "Error: not found: topic 9\n"
 
 
 @pytest.mark.usefixtures("on_a_terminal")

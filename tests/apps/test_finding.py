@@ -34,6 +34,21 @@ def test_who_puts_those_who_wrote_of_it_before_those_who_only_know_them(office):
     assert office.who("knitting") == office.who("") == []
 
 
+def test_tags_that_the_model_lacks_find_those_who_used_them(client_of):
+    posts = [("ann", "c++"), ("ann", "c++"), ("cy", "c++"), ("eve", "webcomic")]
+    events = [bookmark(user, f"https://x.org/{at}", tag) for at, (user, tag) in enumerate(posts)]
+    client = client_of(OFFICE + events)
+    assert sorted(names(client.who("C++"))) == ["ann", "cy"]
+    assert names(client.who("webcomic")) == ["eve"]
+    assert client.who("webcomic", near="cy")[0].path == ["cy", "dee", "eve"]
+
+
+def test_a_declared_term_counts_for_someone_whose_topics_are_unknown(client_of):
+    client = client_of([*OFFICE, event("profile", user="gus", interests=["chess"])])
+    assert names(client.who("chess")) == ["gus"]
+    assert client.why("gus", "chess").own == 1
+
+
 def test_declared_terms_are_found_without_a_model(client_of):
     client = client_of(CHAIN, model=Model.untrained())
     assert names(client.who("law"))[0] == "bob"

@@ -4,7 +4,6 @@ from contextlib import contextmanager
 
 import httpx
 import jsonschema
-import kafka
 import msgspec
 import pytest
 
@@ -13,8 +12,9 @@ from tiecast import Client, Producer
 from tiecast.errors import SettingsError
 from tiecast.http import post_routes
 from tiecast.http.server import refuse_exposure, serving
+from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.embedded import embedded_kafka
-from tiecast.streams.kafka.producer import PROTOCOL_VERSION
+from tiecast.streams.kafka.reader import read_everything
 
 TOKEN = "a-token-of-some-length"
 # A value for each required parameter.
@@ -174,15 +174,7 @@ def test_intake_publishes_whole_requests_or_nothing(office, monkeypatch):
                 patch.setattr(post_routes, limit, 4)
                 assert http.post("/v1/events", json=events).status_code == 413
 
-        consumer = kafka.KafkaConsumer(
-            "tiecast.people",
-            bootstrap_servers=broker,
-            api_version=PROTOCOL_VERSION,
-            auto_offset_reset="earliest",
-            consumer_timeout_ms=30_000,
-        )
-        assert [json.loads(next(consumer).value) for _ in events] == events
-        consumer.close()
+        assert list(map(json.loads, read_everything(Broker(broker)))) == events
 
 
 def test_intake_without_kafka_says_how_to_have_it(http):

@@ -18,7 +18,8 @@ def _describe(why: "Explanation") -> Iterator[str]:
         rows.append((source.share, source.person + through))
     others = "other neighbours" if why.named else "neighbours, whom this Redis user may not see"
     rows += [(why.others, others), (why.popular, "popularity")]
-    yield from [share_line(*row) for row in rows if row[0]] or ["Nothing gives them this interest."]
+    lines = [share_line(share, text) for share, text in rows if round(share, 3)]
+    yield from lines or ["Nothing gives them this interest."]
 
 
 @click.command()

@@ -59,12 +59,12 @@ def outline_topic(person: str, profile: Profile, topic: Topic) -> Explanation:
 
 def outline_term(person: str, profile: Profile, term: str) -> Explanation:
     held = any(one.term == term for one in profile.terms)
-    is_popular = profile.basis == "popular" and not getattr(profile, "declared", False)
+    is_popular = profile.basis == "popular" and not profile.declared
     return Explanation(
         person=person,
         term=term,
         label=term,
-        own=float(held and getattr(profile, "declared", False)),
+        own=float(held and profile.declared),
         popular=float(held and is_popular),
-        others=float(held and not getattr(profile, "declared", False) and not is_popular),
+        others=float(held and not profile.declared and not is_popular),
     )

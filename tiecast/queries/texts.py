@@ -7,12 +7,15 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from tiecast.errors import InputError
 from tiecast.models.model import Model
 from tiecast.models.names import normalise_label
 from tiecast.models.text.lexicon import Document, Lexicon
 from tiecast.queries.results import RankedText
 from tiecast.state.profiles import Profile
 
+MAX_TEXTS = 10_000
+MAX_CHARACTERS = 10_000_000
 _LEAST_SHARE = 0.15
 _MOST_TOPICS = 3
 
@@ -28,6 +31,7 @@ class Interpreter:
 
     def topics_of(self, words: str) -> dict[int, float]:
         """The few topics that some words are about, with their shares, strongest first."""
+        _refuse_excess([words])
         (shares,) = self._shares([words])
         best = np.argsort(-shares, kind="stable")[:_MOST_TOPICS].tolist()
         least = min(_LEAST_SHARE, shares.max(initial=0))
@@ -39,6 +43,7 @@ class Interpreter:
         A topic beyond the published ten counts by its likeness to them, so that texts outside
         those ten are put in order too.
         """
+        _refuse_excess(texts)
         scores = np.zeros(len(texts))
         if self._topics and profile.interests:
             if profile.model == self.model.version:
@@ -63,3 +68,8 @@ class Interpreter:
             bags = self._lexicon.read(Document(body=text) for text in texts)
             weights = self._topics.infer(bags).weights.toarray()
         return np.asarray(weights / np.maximum(weights.sum(axis=1, keepdims=True), 1))
+
+
+def _refuse_excess(texts: Sequence[str]) -> None:
+    if len(texts) > MAX_TEXTS or sum(map(len, texts)) > MAX_CHARACTERS:
+        raise InputError(f"give at most {MAX_TEXTS:,} texts and {MAX_CHARACTERS:,} characters")

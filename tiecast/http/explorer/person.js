@@ -80,6 +80,7 @@ export async function person(parameters, signal) {
   const reasons = html("div", {}, note("Loading…"));
   const drawing = html("div");
   let chosen;
+  let network;
   let turn = 0;
 
   async function explain(profile) {
@@ -89,7 +90,6 @@ export async function person(parameters, signal) {
       explain(profile);
     };
     interests.replaceChildren(html("div", {}, interestTable(profile, chosen, choose)));
-    const network = await get("network", { person, limit: 20 }).catch((error) => error);
     const draw = (why) =>
       drawing.replaceChildren(network.ties ? egoNetwork(network, sharesByContact(why)) : note(network.message));
     if (!drawing.firstChild) draw();
@@ -101,6 +101,7 @@ export async function person(parameters, signal) {
 
   async function refresh() {
     const profile = await get("lookup", { person });
+    network = await get("network", { person, limit: 20 }).catch((error) => error);
     chosen ??= profile.interests.length ? { topic: profile.interests[0].topic } : { term: profile.terms[0]?.term };
     const quality = profile.quality == null ? "not predicted yet" : profile.quality.toFixed(2);
     top.replaceChildren(

@@ -1,0 +1,79 @@
+"""Where the catalogue lists a person."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from tiecast.state.catalogue import (
+    ALIKE,
+    MILLION,
+    NAMES,
+    Listing,
+    signature,
+    tag_subject,
+    term_subject,
+    topic_subject,
+    traits_of,
+    who_key,
+)
+from tiecast.state.profiles import Profile, read_profiles
+from tiecast.state.store import Store
+from tiecast.state.tag_topics import Tags, read_person_topics
+
+Scores = Sequence[tuple[Any, float]]
+
+# Those who wrote of a subject, or declared it, come before those who only know them.
+_INFERRED = 0.3
+# Someone is listed under their first interests of each kind, and under any other with this score.
+_ALWAYS, _LEAST_SCORE = 2, 0.03
+
+
+def list_people(store: Store, people: Sequence[str]) -> dict[str, Listing]:
+    profiles = dict(zip(people, read_profiles(store, people), strict=True))
+    taggers = [person for person, profile in profiles.items() if profile and profile.tag_topics]
+    tagged = dict(zip(taggers, read_person_topics(store, taggers), strict=True))
+    return {
+        person: _listing(person, profile, tagged.get(person)) if profile else []
+        for person, profile in profiles.items()
+    }
+
+
+def _listing(person: str, profile: Profile, tagged: list[tuple[Tags, int]] | None) -> Listing:
+    listing = [(NAMES, person, 0)]
+
+    def add(subject: Callable[[Any], str], scores: Scores, always: int = _ALWAYS) -> None:
+        listing.extend(
+            (who_key(subject(trait)), person, round(score * MILLION))
+            for place, (trait, score) in enumerate(scores)
+            if place < always or score >= _LEAST_SCORE
+        )
+
+    if traits := traits_of(profile):
+        listing.append((ALIKE, f"{signature(traits)}:{person}", 0))
+    if profile.basis != "popular":
+        add(partial(topic_subject, profile.model), _topics(profile))
+    if profile.declared:
+        add(term_subject, [(one.term, one.score) for one in profile.terms], len(profile.terms))
+    elif profile.terms and profile.basis != "popular":
+        add(term_subject, [(one.term, one.score * _INFERRED) for one in profile.terms])
+    if tagged:
+        add(tag_subject, _tags(tagged))
+    return listing
+
+
+def _topics(profile: Profile) -> Scores:
+    if profile.own_parts:
+        parts = zip(profile.interests, profile.own_parts, strict=True)
+        return [(one.topic, own + (one.score - own) * _INFERRED) for one, own in parts]
+    weight = 1 if profile.basis == "own" else _INFERRED
+    return [(one.topic, one.score * weight) for one in profile.interests]
+
+
+def _tags(tagged: list[tuple[Tags, int]]) -> Scores:
+    """Each tag's share of the person's own tag topics."""
+    posts: Counter[str] = Counter()
+    for tags, count in tagged:
+        posts.update(dict.fromkeys(tags, count))
+    total = sum(count for _, count in tagged)
+    return [(tag, count / total) for tag, count in posts.most_common()]
