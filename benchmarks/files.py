@@ -18,13 +18,16 @@ from pathlib import Path
 
 from benchmarks.measure import Figure, Stopwatch, event_file
 from tiecast.streams.files import read_files
+from tiecast.streams.garbage import collect_garbage_rarely
 from tiecast.streams.importers.tally import Tally
 
 _SIZES = (20, 50_000)
 _PEER_MESSAGES = 2_000
+_EXAMPLE = Path(__file__).parents[1] / "examples" / "events.jsonl"
 
 
 def run(data: Path) -> Iterator[Figure]:
+    collect_garbage_rarely()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         for size in _SIZES:
@@ -36,10 +39,10 @@ def run(data: Path) -> Iterator[Figure]:
         yield from _event_files(folder, b"\n".join(json.dumps(mail).encode() for mail in mails))
         for people in (300, 50_000):
             out = folder / "generated.jsonl"
-            yield _command(
+            yield from _command(
                 f"generate {people:,} people", "generate", f"--people={people}", f"--out={out}"
             )
-            yield _command(f"validate {people:,} people", "validate", str(out))
+            yield from _command(f"validate {people:,} people", "validate", str(out))
     yield from _fixture()
 
 
@@ -118,22 +121,26 @@ def _event_files(folder: Path, lines: bytes) -> Iterator[Figure]:
         yield Figure(f"read .jsonl{suffix}", size / watch.cpu / 1e6, "MB a CPU second")
 
 
-def _command(name: str, *arguments: str) -> Figure:
+def _command(name: str, *arguments: str) -> Iterator[Figure]:
     with Stopwatch() as watch:
         subprocess.run(
             [sys.executable, "-m", "tiecast", *arguments], check=True, capture_output=True
         )
-    return Figure(f"{name}, whole command", watch.cpu, "s CPU")
+    yield from _times(f"{name}, whole command", watch)
 
 
 def _fixture() -> Iterator[Figure]:
     from tiecast.streams.generate import Organisation
-    from tiecast.testing import replayed
+    from tiecast.testing import Replays
 
-    small = list(Organisation(4, messages=12, bookmarks=0, files=0).events())
+    small = list(map(json.loads, _EXAMPLE.read_text().splitlines()))
     large = list(Organisation(1_000).events())
     for name, events in (("first call", small), ("warm", small), ("warm", large)):
-        with Stopwatch() as watch, replayed(events):
-            pass
-        yield Figure(f"fixture of {len(events):,} events, {name}", watch.wall, "s")
-        yield Figure(f"fixture of {len(events):,} events, {name}", watch.cpu, "s CPU")
+        with Stopwatch() as watch, Replays() as replay:
+            replay(events)
+        yield from _times(f"fixture of {len(events):,} events, {name}", watch)
+
+
+def _times(name: str, watch: Stopwatch) -> Iterator[Figure]:
+    yield Figure(name, watch.wall, "s")
+    yield Figure(name, watch.cpu, "s CPU")

@@ -54,7 +54,10 @@ def read_files(
     for path, _ in listed[1:]:
         reading.check(path)
     for path, files in listed:
-        for chunk in _regrouped(reading.pieces(path, files)):
+        pieces = reading.pieces(path, files)
+        # A pipe of lines may pause, and only the stages need chunks that never vary.
+        prompt = path == STANDARD_INPUT and tally is not None
+        for chunk in (one for one in pieces if one.payloads) if prompt else _regrouped(pieces):
             yield chunk
             if on_progress:
                 on_progress(reading.done, max(total, reading.done))
@@ -102,7 +105,7 @@ class _Reading:
             source = Source(file, read_blocks(file, self._advance), self._user, self.tally)
             try:
                 if reader := choose_reader(source, self._mail):
-                    pieces = self._imported(str(path), source, reader(source))
+                    pieces = _regrouped(self._imported(str(path), source, reader(source)))
                 else:
                     pieces, found = self._lines(source), True
                 for piece in pieces:

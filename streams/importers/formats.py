@@ -61,7 +61,9 @@ def choose_reader(source: Source, mail: MailReader) -> Reader | None:
     first = b""
     for block in source.blocks:
         first += block
-        if len(first) >= _OPENING_BYTES or b"}\n" in first:  # a pipe may have no more for now
+        if len(first) >= _OPENING_BYTES or first.endswith(
+            (b"}\n", b"}\r\n")
+        ):  # a pipe may have no more for now
             break
     if first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise UnusableFileError("it is UTF-16; save it as UTF-8")

@@ -1,6 +1,7 @@
 import gzip
 import io
 import lzma
+import os
 import random
 import sys
 import tracemalloc
@@ -76,6 +77,16 @@ def test_carriage_returns_alone_are_named_as_the_cause(write, name, content):
 def test_standard_input_is_read(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CONTENT)))
     assert payloads("-") == LINES
+
+
+def test_checked_events_do_not_wait_for_a_pipe_to_end(monkeypatch, tally):
+    reader, writer = os.pipe()
+    with os.fdopen(reader) as stdin, os.fdopen(writer, "wb", buffering=0) as pipe:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        chunks = read_files(["-"], tally=tally)
+        for line in LINES[:2]:
+            pipe.write(line + b"\n")
+            assert next(chunks).payloads == [line]
 
 
 def test_an_overlong_line_is_rejected_alone_and_never_held_whole(tmp_path):

@@ -28,6 +28,7 @@ def command(paths: Sequence[str], user: str | None, out: IO[bytes]) -> None:
     """
     for payloads in valid_payloads(paths, user, summary_on_stderr=True, output=_identity(out)):
         out.write(b"\n".join(payloads) + b"\n")
+        out.flush()
 
 
 def valid_payloads(
