@@ -1,19 +1,19 @@
 """The ties and everyone's own interests, copied from the store and kept up to date. Read-only."""
 
 from collections.abc import Hashable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from tiecast.models.model import Model
+from tiecast.models.propagation.engine import Update
 from tiecast.models.propagation.flows import Flows, Shifts
 from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.graph import set_sent
 from tiecast.models.propagation.index import Index
 from tiecast.models.propagation.methods import Floats, both_ways, method_named
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import NOBODY, Indices, Mask, Rows, grown
+from tiecast.models.propagation.rows import NOBODY, Indices, Rows, grown
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.state.changes import Changes
 from tiecast.state.declarations import read_declarations
@@ -27,15 +27,8 @@ from tiecast.state.ties import read_sent, scan_sent
 Own = tuple[sparse.csr_array, Floats]  # vectors, and the evidence behind each
 
 _TAG_WEIGHTS = ChannelWeights(half_evidence=0)
-_NO_SHIFTS = Shifts(NOBODY, NOBODY, np.zeros(0))
+_NO_SHIFTS = Shifts(NOBODY, NOBODY, NOBODY, np.zeros(0))
 _NO_ROWS = Front(NOBODY, np.zeros((0, 2)))
-
-
-class Update(NamedTuple):
-    tied: Indices  # whose ties changed
-    touched: Indices  # whose own interests, or existence, may have changed
-    channels: list[tuple[Shifts, Front]]
-    exists: Mask
 
 
 class Mirror:
@@ -100,7 +93,9 @@ class Mirror:
         existed = self.exists[concerned]
         self._check_existence(concerned)
         came_or_went = concerned[existed != self.exists[concerned]]
-        return Update(tied, np.concatenate((came_or_went, *members)), channels, self.exists)
+        actors = np.unique(np.concatenate((senders, *members)))
+        near = np.concatenate((actors, self.counts.columns[self.counts.slots(actors)[0]]))
+        return Update(tied, np.concatenate((came_or_went, *members)), near, channels, self.exists)
 
     def _read_all_sent(self) -> sparse.csr_array:
         chunks = [(NOBODY, NOBODY, np.zeros(0))] + [

@@ -7,8 +7,6 @@ from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Indices, grown
 
-FAR = 4
-
 
 class Drift:
     """`moved[i]` only grows, by at least the L1 change of i's vector before it is normalised.
@@ -31,14 +29,12 @@ class Drift:
         self.popular_moved = 0.0
         # Whose row of H_1 and of H_2 has changed; a solver that keeps those rows clears the marks.
         self.outdated = [masses > 0 for masses in self.masses[1:3]]
-        # The fewest ties to a change; its reader sets it back to FAR.
-        self.hops = np.full(inward.shape[0], FAR, np.int8)
 
     def grow(self, people: int) -> None:
         self.masses = [grown(masses, people) for masses in self.masses]
         self.outdated = [grown(marks, people) for marks in self.outdated]
         self._coefficients = grown(self._coefficients, people)
-        self.moved, self.hops = grown(self.moved, people), grown(self.hops, people, FAR)
+        self.moved = grown(self.moved, people)
 
     def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
         """Take in a change to the ties of `tied`, and to some observed rows."""
@@ -46,21 +42,18 @@ class Drift:
         self.popular_moved += float(np.abs(popular - grown(self._popular, len(popular))).sum())
         self._popular = popular
         self._change_bands(tied)
-        self.hops[tied] = self.hops[observed.nodes] = 0
 
         # One lane carries the bound, and the other keeps the masses up to date.
-        takers, places = np.unique(shifts.takers, return_inverse=True)
         front = observed
         for step, masses in enumerate(self.masses[:3]):
             shifted = shifts.amounts * np.abs(masses[shifts.givers])
-            lanes = [np.bincount(places, lane, len(takers)) for lane in (np.abs(shifted), shifted)]
+            lanes = [np.bincount(shifts.places, lane) for lane in (np.abs(shifted), shifted)]
             masses[front.nodes] += front.values[:, 1]
-            seed = _live(Front(takers, np.column_stack(lanes)))
+            seed = _live(Front(shifts.takers, np.column_stack(lanes)))
             front = _live(front).pushed(self.propagation.flows.outward, seed)
             self.moved[front.nodes] += self._coefficients[front.nodes, step] * front.values[:, 0]
             if step < len(self.outdated):
                 self.outdated[step][front.nodes] = True
-            self.hops[front.nodes] = np.minimum(self.hops[front.nodes], step + 1)
         self.masses[3][front.nodes] += front.values[:, 1]
 
     def _change_bands(self, people: Indices) -> None:

@@ -1,7 +1,7 @@
 """The three channels together: who is stale, what to do next, and whose profile is due."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,13 +14,21 @@ from tiecast.models.propagation.rows import Indices, Mask, grown
 from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, Solver, SparseSteps
 from tiecast.models.propagation.tracker import Tracker
 
-_HEAD_START = 20  # slices, for a profile next to a change
+_LONGEST_WAIT = 1 << 30
 # Single precision halves time and memory. It may use this much of a tolerance 25 times as large.
 _SINGLE_ERROR = 2e-4
 
 
+class Update(NamedTuple):
+    tied: Indices  # whose ties changed
+    touched: Indices  # whose own interests, or existence, may have changed
+    near: Indices  # who acted, and their contacts, with repeats
+    channels: list[tuple[Shifts, Front]]  # from `Flows.replace` and `Propagation.observe`
+    exists: Mask  # of everyone
+
+
 class Engine:
-    """Those within one tie of a change are recomputed at once, and the others in rounds.
+    """Whoever acts and their contacts are recomputed at once, and everyone else in rounds.
 
     `popular` holds each channel's popular vector as profiles show it, within the tolerance.
     """
@@ -37,7 +45,7 @@ class Engine:
         self.popular_is_due = True
         self.due = exists.copy()
         self._waited = np.zeros(len(exists), np.int32)
-        self._in_round = np.zeros_like(exists)
+        self._near, self._round = np.zeros_like(exists), np.zeros_like(exists)
         self._drop_unwanted(exists)
 
     @property
@@ -46,22 +54,18 @@ class Engine:
 
     @property
     def in_round(self) -> bool:
-        return bool(self._in_round.any())
+        return bool(self._round.any())
 
-    def record(
-        self,
-        tied: Indices,
-        touched: Indices,
-        channels: Sequence[tuple[Shifts, Front]],
-        exists: Mask,
-    ) -> None:
-        """Take in what `Flows.replace` and `Propagation.observe` returned."""
+    def record(self, update: Update) -> None:
+        exists = update.exists
         self.due, self._waited = grown(self.due, len(exists)), grown(self._waited, len(exists))
-        self._in_round = grown(self._in_round, len(exists))
-        self.due[touched] = True
-        self._waited[touched] += _HEAD_START
-        for number, (tracker, change) in enumerate(zip(self.trackers, channels, strict=True)):
-            tracker.record(tied, *change)
+        self._near, self._round = grown(self._near, len(exists)), grown(self._round, len(exists))
+        self.due[update.touched] = self._near[update.touched] = self._near[update.near] = True
+        self._waited[update.touched] = _LONGEST_WAIT
+        for number, (tracker, change) in enumerate(
+            zip(self.trackers, update.channels, strict=True)
+        ):
+            tracker.record(update.tied, *change)
             popular = tracker.propagation.popular
             distance = np.abs(popular - grown(self.popular[number], len(popular))).sum()
             if distance > KEPT_SHARE * self._tolerance:
@@ -73,18 +77,17 @@ class Engine:
 
     def begin_round(self) -> None:
         """Have `advance` take on everyone who is stale now, however far from a change."""
-        self._in_round = self.stale
+        self._round = self.stale
 
     def advance(self) -> None:
-        """One slice of work in each channel."""
+        """One slice of work in each channel for those near a change, and one for the round."""
         for tracker in self.trackers:
-            stale = np.flatnonzero(tracker.stale)
-            if len(stale):
-                near = tracker.drift.hops <= 1
-                done, changed = tracker.refresh(stale[near[stale] | self._in_round[stale]])
-                self.due[done[changed]] = True
-                self._waited[done[changed & near[done]]] += _HEAD_START
-        self._in_round &= self.stale
+            for chosen in self._near, self._round:
+                if len(people := np.flatnonzero(tracker.stale & chosen)):
+                    self.due[tracker.refresh(people)] = True
+        stale = self.stale
+        self._round &= stale
+        self._near &= stale | self.due
 
     def ready(self) -> Indices:
         """Those whose profile is due, and of whom enough is known to publish it."""
@@ -94,12 +97,18 @@ class Engine:
         return people
 
     def take_due(self, count: int) -> Indices:
-        """Who to publish next: those beside a change, and those who have waited longest."""
-        people = self.ready()
-        self._waited[people] += 1
-        if len(people) > count:
-            people = np.sort(people[np.argpartition(-self._waited[people], count)[:count]])
+        """Up to `count` near a change and as many others; of each, who has waited longest."""
+        ready = self.ready()
+        self._waited[ready] += 1
+        near = self._near[ready]
+        people = np.concatenate(
+            [
+                some[np.argsort(-self._waited[some], kind="stable")[:count]]
+                for some in (ready[near], ready[~near])
+            ]
+        )
         self.due[people], self._waited[people] = False, 0
+        self._near[people] &= self.stale[people]
         return people
 
     def _drop_unwanted(self, exists: Mask) -> None:

@@ -7,13 +7,14 @@ from scipy import sparse
 
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.methods import Floats, Method
-from tiecast.models.propagation.rows import Indices, Mask, Rows, grown
+from tiecast.models.propagation.rows import Indices, Mask, Rows, distinct, grown
 
 
 class Shifts(NamedTuple):
-    """The entries of Q that changed, and by how much."""
+    """The entries of Q that changed, and by how much. `places` has each one's row in `takers`."""
 
     takers: Indices
+    places: Indices
     givers: Indices
     amounts: Floats
 
@@ -40,7 +41,7 @@ class Flows:
         self.outward.put(people, outward)
 
         # Their other contacts keep the same ties, but at new rates.
-        others = ~np.isin(counts.indices, people)
+        others = ~np.isin(counts.indices, people, kind="table")
         contacts = counts.indices[others].astype(np.int64)
         owners = np.repeat(people, np.diff(counts.indptr))[others]
         slots = self.inward.find(contacts, owners)
@@ -50,7 +51,7 @@ class Flows:
         self.outward.values[slots] = inward.data[others]
         moved = given != 0
         return Shifts(
-            np.concatenate((people[taken.row], contacts[moved])),
+            *distinct(np.concatenate((people[taken.row], contacts[moved])), len(self.inward)),
             np.concatenate((taken.col, owners[moved])),
             np.concatenate((taken.data, given[moved])),
         )

@@ -152,7 +152,10 @@ def take_marked(matrix: Matrix, rows: Array, marks: Array, found: Array) -> int:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def add_returns(inward: Matrix, outward: Array, people: Array, back: Array, totals: Array) -> None:
-    """The flow around each person's round trips of two and of three ties. `back` is all 0."""
+    """The flow around each person's round trips of two and of three ties. `back` is all 0.
+
+    A triangle carries the same flow both ways round, so it is walked one way and counted twice.
+    """
     starts, ends, columns, weights = inward
     for index, person in enumerate(people):
         first, end = starts[person], ends[person]
@@ -160,15 +163,17 @@ def add_returns(inward: Matrix, outward: Array, people: Array, back: Array, tota
             back[columns[slot]] = outward[slot]
         for slot in range(first, end):
             contact, around = columns[slot], 0.0
-            # Searching a hub's ties, and not reading them, keeps it from costing its degree squared.
-            if ends[contact] - starts[contact] > 16 * (end - first):
-                for other in range(first, end):
+            # A hub's ties are searched and not read, or it would cost its degree squared.
+            if ends[contact] - starts[contact] > 32 * (slot - first):
+                for other in range(first, slot):
                     tie = _slot(columns, starts[contact], ends[contact], columns[other])
                     around += weights[tie] * outward[other] if tie >= 0 else 0
             else:
                 for tie in range(np.uint64(starts[contact]), np.uint64(ends[contact])):
+                    if columns[tie] > contact:
+                        break
                     around += weights[tie] * back[np.uint32(columns[tie])]
             totals[index, 0] += weights[slot] * outward[slot]
-            totals[index, 1] += weights[slot] * around
+            totals[index, 1] += 2 * weights[slot] * around
         for slot in range(first, end):
             back[columns[slot]] = 0

@@ -6,8 +6,6 @@ from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.rows import Indices, Mask, grown
 
-_URGENCY_PER_HOP = 0.25
-
 
 class Ledger:
     """Sets each person's drift since their vector was worked out against their allowance."""
@@ -40,10 +38,9 @@ class Ledger:
         return (self._load(slice(None)) > self._limit) | (self._drift.moved > self._brink)
 
     def most_urgent(self, people: Indices, count: int) -> Indices:
-        """The nearest to a change and the most moved, in that order."""
+        """Those who may have moved the most, that first."""
         load = np.maximum(self._load(people) - self._start[people], 1e-300)
         urgency = load / (load + self.reach[people] + self._priors[people])
-        urgency *= _URGENCY_PER_HOP ** self._drift.hops[people].astype(float)
         if len(people) > count:
             first = np.argpartition(-urgency, count)[:count]
             people, urgency = people[first], urgency[first]

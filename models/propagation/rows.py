@@ -24,6 +24,19 @@ def grown(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
     return larger
 
 
+def distinct(numbers: NDArray[Any], limit: int) -> tuple[Indices, Indices]:
+    """`np.unique` with its inverse, for numbers below `limit`, without sorting.
+
+    >>> distinct(np.array([7, 2, 7]), 9)
+    (array([2, 7]), array([1, 0, 1]))
+    """
+    present, places = np.zeros(limit, bool), np.empty(limit, np.int64)
+    present[numbers] = True
+    found = np.flatnonzero(present)
+    places[found] = np.arange(len(found))
+    return found, places[numbers]
+
+
 def grow_in_place(table: NDArray[Any], size: int) -> None:
     """Append rows of zeros to what may be gigabytes, without a copy. No view of it may exist."""
     if size > len(table):

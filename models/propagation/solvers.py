@@ -10,7 +10,7 @@ from tiecast.models.propagation import kernels
 from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.methods import less_returned
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.propagation.rows import Indices, Rows, grow_in_place
+from tiecast.models.propagation.rows import Indices, Rows, distinct, grow_in_place
 
 # Where a person's own returning words outweigh the rest by more, subtracting them loses too much.
 _MOST_RETURNED = 100
@@ -114,8 +114,8 @@ class SparseSteps:
         steps, ties = self._propagation.coefficients(people), inward.take(people)
         takers = np.repeat(np.arange(count), np.diff(ties.indptr))
         # A hub whom many of these people know is worked out once, for all of them.
-        contacts, places, known = np.unique(ties.indices, return_inverse=True, return_counts=True)
-        is_hub = (known - 1) * inward.sizes(contacts) > _TIES_WORTH_SHARING
+        contacts, places = distinct(ties.indices, len(inward))
+        is_hub = (np.bincount(places) - 1) * inward.sizes(contacts) > _TIES_WORTH_SHARING
         onward, by_hub = steps[takers, 2] * ties.data, is_hub[places]
 
         def matrix(values: NDArray[Any], rows: NDArray[Any], columns: NDArray[Any]) -> Any:
@@ -145,7 +145,7 @@ class SparseSteps:
         inward, observed = self._propagation.flows.inward, self._propagation.observed
         self._first.grow(len(inward), observed.width)
         marks = self._drift.outdated[0]
-        outdated = np.unique(weights.indices[marks[weights.indices]]).astype(np.int64)
+        outdated = distinct(weights.indices[marks[weights.indices]], len(marks))[0]
         if len(outdated):
             marks[outdated] = False
             self._first.put(outdated, observed.weighed(inward.take(outdated)))

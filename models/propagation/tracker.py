@@ -4,18 +4,18 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from tiecast.models.propagation.drift import FAR, Drift
+from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.flows import Shifts
 from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.held import Fresh, Held
 from tiecast.models.propagation.ledger import Ledger
-from tiecast.models.propagation.rows import NOBODY, Indices, Mask
+from tiecast.models.propagation.rows import NOBODY, Indices
 from tiecast.models.propagation.solvers import Solver
 
 Holder = TypeVar("Holder", bound=Held)
 
-_EFFORT_PER_SLICE = 80_000_000
-_MOST_IN_A_SLICE = 8_192
+_EFFORT_PER_SLICE = 150_000_000
+_MOST_IN_A_SLICE = 16_384
 
 
 class Tracker(Generic[Holder]):
@@ -37,10 +37,10 @@ class Tracker(Generic[Holder]):
         self.drift.record(tied, shifts, observed)
         self.stale = self.ledger.stale()
 
-    def refresh(self, people: Indices) -> tuple[Indices, Mask]:
-        """One slice of work, the most urgent first. Returns who was done, and who of them changed."""
+    def refresh(self, people: Indices) -> Indices:
+        """One slice of work, the most moved first. Returns those whose held vector changed."""
         people = self.ledger.most_urgent(people, _MOST_IN_A_SLICE)
-        changed, done, spent = [NOBODY > 0], 0, 0
+        changed, done, spent = [NOBODY], 0, 0
         while done < len(people) and spent < _EFFORT_PER_SLICE:
             some = people[done : done + self._solver.at_once]
             values, effort = self._solver.solve(some)
@@ -49,8 +49,8 @@ class Tracker(Generic[Holder]):
             fresh = Fresh(values, reach, priors, self.propagation.popular)
             moved, allowances = self.held.adopt(some, fresh, self._tolerance)
             self.ledger.settle(some, reach, priors, allowances)
-            changed.append(moved)
+            changed.append(some[moved])
             done, spent = done + len(some), spent + effort
-        self.drift.hops[people[:done]], self.stale[people[:done]] = FAR, False
+        self.stale[people[:done]] = False
         self.recomputed += done
-        return people[:done], np.concatenate(changed)
+        return np.concatenate(changed)

@@ -17,7 +17,7 @@ from tiecast.streams.quality import Assessor
 from tiecast.streams.stages.follower import Follower
 
 _PROFILES_PER_COMMIT = 200  # about 2 ms of Redis
-_PROFILES_PER_SLICE = 3_000
+_PROFILES_PER_SLICE = 4_000
 _LESSONS_PER_SAVE = 200
 # While changes keep coming, those further than one tie from them are left to merge this long.
 _SECONDS_BETWEEN_ROUNDS = 1.5
@@ -48,7 +48,7 @@ class Propagator(Follower):
 
     def absorb(self, changes: Changes) -> None:
         if changes.ties or changes.own or changes.declarations or changes.tagged or changes.posts:
-            self.engine.record(*self.mirror.absorb(changes))
+            self.engine.record(self.mirror.absorb(changes))
             self._changed = True
 
     def work(self) -> bool:
