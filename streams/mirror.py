@@ -48,7 +48,8 @@ class Mirror:
         counts = both_ways(self._read_all_sent())
         size = counts.shape[0]
         self.counts = Rows(counts)
-        self.exists, self._wrote, self._declared = (np.zeros(size, bool) for _ in range(3))
+        self.exists, self._declared = np.zeros(size, bool), np.zeros(size, bool)
+        self.documents = np.zeros(size)  # how many each person wrote
 
         self._flows: dict[Hashable, Flows] = {}
         self.channels: list[Propagation] = []
@@ -110,7 +111,7 @@ class Mirror:
 
     def _read_topics(self, people: Sequence[str]) -> Own:
         own = read_own(self._store, people, self._topics, self._today)
-        self._wrote[self.people.number(people)] = own.documents.any(axis=1)
+        self.documents[self.people.number(people)] = own.documents.sum(axis=1)
         return own.vectors(), own.words()
 
     def _read_terms(self, people: Sequence[str]) -> Own:
@@ -130,7 +131,7 @@ class Mirror:
     def _check_existence(self, people: Indices) -> None:
         """A person exists while they have a tie, content, a post or a declaration."""
         tied = self.counts.sizes(people) > 0
-        self.exists[people] = tied | self._wrote[people] | self._declared[people]
+        self.exists[people] = tied | (self.documents[people] > 0) | self._declared[people]
         doubtful = people[~self.exists[people]]
         posts = read_posts_of(self._store, [self.people.names[one] for one in doubtful])
         self.exists[doubtful] = list(map(bool, posts))
@@ -141,7 +142,7 @@ class Mirror:
             self.counts.grow(size, size)
             for channel in self.channels:
                 channel.grow(size, len(channel.popular))
-            self.exists, self._wrote = grown(self.exists, size), grown(self._wrote, size)
+            self.exists, self.documents = grown(self.exists, size), grown(self.documents, size)
             self._declared = grown(self._declared, size)
 
 

@@ -98,9 +98,9 @@ class Propagation:
         np.fill_diagonal(front.values[: len(people)], 0)
         return front
 
-    def infer(self, people: Indices) -> Inferred:
-        """The vectors of about LANES people."""
-        columns, values, crossed = self.influence(people).pushed(self.observed)
+    def infer(self, people: Indices, influence: Front | None = None) -> Inferred:
+        """The vectors of about LANES people, from their `influence` if it is at hand."""
+        columns, values, crossed = (influence or self.influence(people)).pushed(self.observed)
         reach = values.sum(axis=0)
         priors = self.priors(people, reach)
         order = np.argsort(columns)

@@ -37,7 +37,7 @@ class Propagator(Follower):
         # A replay learns afresh, so that its result depends on the state alone.
         packed = read_predictor(self.store) if self.live else None
         restored = QualityPredictor.from_bytes(packed) if packed else None
-        self._assessor = Assessor(self.engine, self.model, restored)
+        self._assessor = Assessor(mirror, self.engine, self.model, restored)
         self._composer = Composer(mirror, self.engine, self.model, self._assessor)
 
         absent = np.flatnonzero(~mirror.exists[: len(mirror.people)])
