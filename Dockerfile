@@ -1,7 +1,8 @@
 FROM python:3.12-slim AS build
 WORKDIR /source
 COPY . .
-RUN python -m venv /opt/tiecast && /opt/tiecast/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/tiecast \
+    && /opt/tiecast/bin/pip install --no-cache-dir --constraint constraints.txt .
 
 FROM python:3.12-slim
 COPY --from=build /opt/tiecast /opt/tiecast

@@ -1,5 +1,5 @@
 # One machine: Kafka, Redis, a worker and the HTTP service. Ports are open on loopback only.
-# Set TIECAST_TOKEN, here or in .env, before starting `serve`.
+# `serve` takes TIECAST_TOKEN, or else makes one: `docker compose exec serve cat token`.
 
 x-tiecast: &tiecast
   build: .
@@ -65,7 +65,13 @@ services:
 
   serve:
     <<: *tiecast
-    command: [serve, --host, 0.0.0.0, --port, "8700"]
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        umask 077
+        test -s token || python -c 'import secrets; print(secrets.token_urlsafe())' > token
+        export TIECAST_TOKEN="$${TIECAST_TOKEN:-$$(cat token)}"
+        exec tiecast serve --host 0.0.0.0 --port 8700 --no-open
     environment:
       <<: *settings
       TIECAST_TOKEN: ${TIECAST_TOKEN:-}

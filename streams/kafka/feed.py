@@ -15,7 +15,7 @@ from tiecast.streams.stages.ingest import Fetch, Ingest
 
 _log = logging.getLogger(__name__)
 
-_REPORT_SECONDS = 0.5
+_REPORT_SECONDS = 0.25
 _CHECK_FENCES_SECONDS = 3
 _CHECK_TOPICS_SECONDS = 30
 
@@ -71,13 +71,14 @@ class Feed:
                 raise UnsettledError("a topic has changed")
         # A Redis restored from an older file fails the fences, even if no event ever comes.
         everywhere = now - self._fenced_at > _CHECK_FENCES_SECONDS
+        if everywhere or (polled.records and now - self._reported_at > _REPORT_SECONDS):
+            self._report(polled.ends)
         self._apply(polled, everywhere=everywhere)
         if everywhere:
             self._fenced_at = now
-            self._store.redis.ping()
+            self._store.redis.ping()  # a worker with no partitions has no fences
         caught_up = all(self.offsets[one] >= end for one, end in polled.ends.items())
-        if now - self._reported_at > _REPORT_SECONDS or (caught_up and any(self.lag.values())):
-            self._reported_at = now
+        if caught_up and any(self.lag.values()):
             self._report(polled.ends)
 
     def _apply(self, polled: Polled, *, everywhere: bool) -> None:
@@ -93,10 +94,10 @@ class Feed:
             self.offsets = dict(polled.positions)
 
     def _report(self, ends: Mapping[TopicPartition, int]) -> None:
-        lag = {source_of(*one): max(0, end - self.offsets[one]) for one, end in ends.items()}
-        if lag != self.lag:
-            self.lag = lag
-            self._store.redis.hset(self._store.keys.private("lag"), mapping={**lag})
+        self._reported_at = time.monotonic()
+        self.lag = {source_of(*one): max(0, end - self.offsets[one]) for one, end in ends.items()}
+        if self.lag:
+            self._store.redis.hset(self._store.keys.private("lag"), mapping={**self.lag})
 
 
 def resume_at(source: str, stored: int | None, held: range, recreated: bool, accept: bool) -> int:

@@ -1,18 +1,16 @@
 """Publishing events to Kafka."""
 
-import threading
+import atexit
 import zlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Self
 
 import kafka
-import xxhash
 from kafka.errors import KafkaError
 
 from tiecast.errors import BrokerError, InvalidEventError, SettingsError
 from tiecast.streams.events import (
-    BaseEvent,
     Bookmark,
     Event,
     File,
@@ -23,36 +21,16 @@ from tiecast.streams.events import (
 from tiecast.streams.identity import is_left_out
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
+from tiecast.streams.kafka.outbox import DeliveryError, Outbox, Parcel, Sendable
 from tiecast.streams.kafka.redactor import NameHasher, TextReducer
 
 if TYPE_CHECKING:
     from tiecast.settings import Settings
 
-Sendable = Mapping[str, Any] | BaseEvent | bytes
+__all__ = ["DeliveryError", "Producer"]
 
-_MOST_UNSENT_BYTES = 32 << 20
 # The embedded broker garbles its answer to the version handshake of later protocols.
-PROTOCOL_VERSION = (2, 3)
-
-
-class Failure(NamedTuple):
-    event: Sendable  # as it was given, ready to be sent again
-    cause: str
-
-
-class DeliveryError(BrokerError):
-    """Kafka did not acknowledge some events. Sending them again is safe: repeats are ignored."""
-
-    def __init__(self, failures: list[Failure]) -> None:
-        super().__init__(f"{len(failures):,} events did not reach Kafka ({failures[0].cause})")
-        self.failures = failures
-
-
-class _Parcel(NamedTuple):
-    event: Sendable
-    payload: bytes
-    topic: str
-    partition: int
+_PROTOCOL_VERSION = (2, 3)
 
 
 class Producer:
@@ -86,16 +64,13 @@ class Producer:
             domains = [domain.lower() for domain in member_domains]
             by_domain = partial(is_left_out, member_domains=domains, keep_automatic=False)
             self._redactions.append(NameHasher(secret, left_out or by_domain))
-        self._lock = threading.Lock()
-        self._failures: list[Failure] = []
-        self._unsent_bytes = 0
         options = broker.python_options()
         Admin(broker).create_event_topics()
         milliseconds = int(timeout * 1_000)
         try:
             self._kafka = kafka.KafkaProducer(
                 **options,
-                api_version=PROTOCOL_VERSION,
+                api_version=_PROTOCOL_VERSION,
                 # Ingest ignores repeats and order, so a retry needs no sequence numbers.
                 enable_idempotence=False,
                 acks="all",
@@ -113,35 +88,31 @@ class Producer:
             }
         except KafkaError as error:
             raise BrokerError(f"cannot reach Kafka at {broker.address}: {error}") from None
+        self._outbox = Outbox(self._kafka, warn=True)
+        atexit.register(self.close)
 
     @classmethod
     def from_settings(cls, settings: "Settings") -> Self:
         return cls(Broker.from_settings(settings))
 
     def send(self, event: Sendable) -> None:
-        """Queue an event, or raise InvalidEventError. Blocks only while 32 MB are unsent."""
-        self._post(self._wrap(event), self._failures)
+        """Queue an event, or raise InvalidEventError. Waits for Kafka once in every 32 MB."""
+        self._outbox.post(self._wrap(event))
 
     def flush(self) -> None:
         """Wait for Kafka. Raises DeliveryError with every event that failed since the last call."""
-        self._kafka.flush()
-        with self._lock:
-            failures = self._failures[:]
-            del self._failures[: len(failures)]
-        if failures:
-            raise DeliveryError(failures)
+        self._outbox.flush()
 
     def deliver(self, events: Iterable[Sendable]) -> None:
         """Send these, unless one is invalid, and wait. Raises DeliveryError for these alone."""
-        failures: list[Failure] = []
+        outbox = Outbox(self._kafka, warn=False)
         for parcel in [self._wrap(event) for event in events]:
-            self._post(parcel, failures)
-        self._kafka.flush()
-        if failures:
-            raise DeliveryError(failures)
+            outbox.post(parcel)
+        outbox.flush()
 
     def close(self) -> None:
-        """Flush, which may raise, and disconnect."""
+        """Flush, which may raise, and disconnect. The program's end does this too."""
+        atexit.unregister(self.close)
         try:
             self.flush()
         finally:
@@ -153,7 +124,7 @@ class Producer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _wrap(self, given: Sendable) -> _Parcel:
+    def _wrap(self, given: Sendable) -> Parcel:
         try:
             payload = given if isinstance(given, bytes) else encode(given)
         except (TypeError, ValueError) as error:
@@ -165,25 +136,7 @@ class Producer:
             payload = encode(event)
         name, subject = _route(event)
         topic = self._broker.topic(name)
-        return _Parcel(
-            given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic]
-        )
-
-    def _post(self, parcel: _Parcel, failures: list[Failure]) -> None:
-        def fail(error: Exception) -> None:
-            failures.append(Failure(parcel.event, str(error)))
-
-        # A key of the content's own lets a compacted topic drop repeats and nothing else.
-        key = xxhash.xxh3_128_hexdigest(parcel.payload).encode()
-        try:
-            sent = self._kafka.send(parcel.topic, parcel.payload, key, partition=parcel.partition)
-            sent.add_errback(fail)
-        except KafkaError as error:
-            fail(error)
-        self._unsent_bytes += len(parcel.payload) + 1_000  # with the cost of tracking it
-        if self._unsent_bytes > _MOST_UNSENT_BYTES:
-            self._unsent_bytes = 0
-            self._kafka.flush()
+        return Parcel(given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic])
 
 
 def _route(event: Event) -> tuple[str, str]:

@@ -5,6 +5,7 @@ heartbeats or each other, and give all their memory back when they move to anoth
 """
 
 import contextlib
+import gc
 import logging
 import multiprocessing
 import multiprocessing.forkserver
@@ -24,6 +25,7 @@ from tiecast.state.store import Store
 from tiecast.streams.garbage import collect_garbage_rarely
 from tiecast.streams.kafka.faults import may_pass
 from tiecast.streams.kafka.logs import log_to_stderr
+from tiecast.streams.kafka.pacing import Pacer
 from tiecast.streams.stages.registry import follower_class
 
 _log = logging.getLogger(__name__)
@@ -98,17 +100,19 @@ def _follow(stage: str, url: str, namespace: str) -> None:
     threading.Thread(target=_end_with_worker, daemon=True).start()
     draining = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: draining.set())
-    if stage != "propagate":
-        os.nice(3)  # profiles are what readers wait for
+    os.nice(1 if stage == "propagate" else 6)  # profiles are what readers wait for
     log_to_stderr()
     collect_garbage_rarely()
+    gc.freeze()  # keeps the pages that the stages share from being copied
     try:
-        follower = follower_class(stage)(Store.open(url, namespace), live=True)
+        store = Store.open(url, namespace)
+        follower, pacer = follower_class(stage)(store, live=True), Pacer(store, draining.wait)
         with contextlib.closing(follower):
             follower.claim()
             _log.info("%s is running", stage)
             while not draining.is_set():
-                follower.step(wait=1)
+                if follower.step(wait=1):
+                    pacer.give_way()
             while follower.step(wait=0):
                 pass
     except DeposedError as error:

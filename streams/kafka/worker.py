@@ -25,6 +25,7 @@ INGEST = "ingest"
 _COMMIT_SECONDS = 1
 _IDLE_COMMIT_SECONDS = 10
 _JOINING = "joining the consumer group"
+_SILENCE = "Kafka does not answer"
 
 
 class Worker:
@@ -57,6 +58,7 @@ class Worker:
         self.turned_at = time.monotonic()
         self._waiting_for: str | None = _JOINING
         self._committed: object = None
+        self._kafka_is_silent = False
         self._stopping = threading.Event()
 
     @property
@@ -67,8 +69,8 @@ class Worker:
             return "stopping"
         if self._waiting_for or feed is None:
             return self._waiting_for or _JOINING
-        if time.monotonic() - self.member.confirmed_at > 3 * _IDLE_COMMIT_SECONDS:
-            return "Kafka does not answer"
+        if self._kafka_is_silent:
+            return _SILENCE
         if down := set(self._owned(feed.assignment)) - set(self.stages.running):
             return f"restarting {', '.join(sorted(down))}"
         return None
@@ -83,6 +85,7 @@ class Worker:
             while not self._stopping.is_set():
                 self.turned_at = time.monotonic()
                 self._turn_or_wait()
+                self._log_silence()
             if self.feed:
                 with contextlib.suppress(UnsettledError):
                     self.member.confirm(self.feed.assignment, self.feed.offsets)
@@ -138,6 +141,12 @@ class Worker:
         partitions = len(assignment.partitions)
         _log.info("ready: %d partitions; stages: %s", partitions, ", ".join(owned) or "none")
         return feed
+
+    def _log_silence(self) -> None:
+        silent = time.monotonic() - self.member.confirmed_at > 3 * _IDLE_COMMIT_SECONDS
+        if self.feed and silent != self._kafka_is_silent:
+            self._kafka_is_silent = silent
+            _log.warning("%s", _SILENCE if silent else "Kafka answers again")
 
     def _open(self) -> Ingest:
         self.store, identities = self._open_store()

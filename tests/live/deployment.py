@@ -2,9 +2,10 @@
 
 import itertools
 import secrets
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import Consumer, KafkaException, TopicPartition
 
 from tests.live.processes import WorkerProcess, run_tiecast, wait_until
 from tiecast.settings import Settings
@@ -13,6 +14,7 @@ from tiecast.state.progress import unsettled_stages
 from tiecast.state.store import Store
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.broker import Broker
+from tiecast.streams.kafka.reader import source_of
 
 
 class Deployment:
@@ -46,10 +48,14 @@ class Deployment:
 
     def ends(self):
         """The offset after the last record of each partition that has had any."""
+
+        def end_of(topic, partition):
+            with suppress(KafkaException):  # a broker that has just started leads nothing yet
+                return consumer.get_watermark_offsets(TopicPartition(topic, partition), 60)
+
         with closing(Consumer(self.broker.librdkafka_options() | {"group.id": "ends"})) as consumer:
             ends = {
-                f"{topic}/{n}": consumer.get_watermark_offsets(TopicPartition(topic, n), 60)[1]
-                for topic, n in self.partitions()
+                source_of(*one): wait_until(partial(end_of, *one))[1] for one in self.partitions()
             }
         return {source: end for source, end in ends.items() if end}
 

@@ -12,6 +12,7 @@ from tiecast.errors import BrokerError
 from tiecast.state.tallies import read_counts
 from tiecast.streams.events import MAX_EVENT_BYTES, encode
 from tiecast.streams.kafka.admin import Admin
+from tiecast.streams.kafka.producer import DeliveryError, Producer
 from tiecast.streams.kafka.reader import read_everything
 
 pytestmark = pytest.mark.usefixtures("apache")
@@ -116,3 +117,13 @@ def test_event_of_the_largest_size_gets_through(live, send, start_ingest):
     send([mail(1, text=("gas " * room)[:room])])
     start_ingest().catch_up()
     assert read_counts(live.store)["applied"] == 1
+
+
+def test_topic_with_a_small_limit_fails_only_the_events_above_it(live, admin):
+    topic = NewTopic(live.broker.topic("email"), 1, config={"max.message.bytes": "2000"})
+    finish(admin.create_topics([topic]))
+    large = mail(1, text="gas " * 1_000)
+    with Producer(live.broker) as producer, pytest.raises(DeliveryError) as error:
+        producer.deliver([*mails(0, 100), large, *mails(100, 200)])
+    assert [failure.event for failure in error.value.failures] == [large]
+    assert len(list(read_everything(live.broker))) == 200

@@ -1,5 +1,7 @@
 import json
 import socket
+import subprocess
+import sys
 
 import pytest
 
@@ -46,7 +48,7 @@ def test_invalid_event_is_refused_before_any_of_its_group_is_sent(live, send):
     assert held(live) == []
 
 
-def test_every_failed_delivery_is_reported_with_its_event():
+def test_every_failed_delivery_is_reported_with_its_event(caplog):
     with embedded_kafka() as address:
         producer = Producer(address, timeout=1)
         producer.deliver([mail(0)])
@@ -58,6 +60,17 @@ def test_every_failed_delivery_is_reported_with_its_event():
         (failure.event for failure in error.value.failures), key=lambda one: one["time"]
     )
     assert failed == mails(1, 20)
+    assert caplog.text.count("an event did not reach Kafka") == 1
+
+
+def test_program_that_ends_without_closing_loses_nothing(live):
+    program = f"""
+from tiecast import Producer
+from tiecast.streams.kafka.broker import Broker
+Producer(Broker({live.broker.address!r}, {live.broker.topic_prefix!r})).send({mail(1)!r})
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert held(live) == [mail(1)]
 
 
 def test_redacted_events_give_the_same_state_as_plain_ones(live, new_store, play, cli, tmp_path):
