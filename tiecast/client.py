@@ -71,7 +71,8 @@ class Client:
 
     def key_name(self, name: str) -> str:
         """A name as it stands in keys, unless it is an alias: normalised, and hashed if need be."""
-        return keyed_name(normalise_person(name), self._secret)
+        secret = self._secret if self.store.shape.secret_check else None
+        return keyed_name(normalise_person(name), secret)
 
     def stored_name(self, name: str) -> str:
         """The name under which someone appears in results."""

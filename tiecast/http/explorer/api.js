@@ -28,12 +28,13 @@ export const get = async (path, parameters = {}) => (await request(path, paramet
 
 export const pause = (milliseconds) => new Promise((wake) => setTimeout(wake, milliseconds));
 
-// Calls back with the names of republished people until the signal aborts. EventSource cannot
-// send a token, so the stream is read by hand.
+// Calls back with the names of republished people until the signal aborts, and with none after a
+// lost connection. EventSource cannot send a token, so the stream is read by hand.
 export async function watch(parameters, signal, onChange) {
-  while (!signal.aborted) {
+  for (let again = false; !signal.aborted; again = true) {
     try {
       const response = await request("changes", parameters, signal);
+      if (again) await onChange([]);
       const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
       let rest = "";
       for (let read = await reader.read(); !read.done; read = await reader.read()) {

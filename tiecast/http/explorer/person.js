@@ -123,11 +123,11 @@ export async function person(parameters, signal) {
   return [
     top,
     columns(card(["Interests", legend], interests), card("Strongest ties", drawing)),
-    compared,
     columns(
       card("Why", reasons),
       card("Similar people", paged("similar", { person, limit: 8 }, (all) => ranking(all.map(matchRow), "Nobody yet."))),
       card("Recommended", paged("recommend", { person, limit: 8 }, (all) => ranking(all.map(itemRow), "No unseen pages or public files."))),
     ),
+    compared,
   ];
 }
