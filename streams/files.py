@@ -103,18 +103,19 @@ class _Reading:
         folder, found = files != [path], False
         for file in files:
             source = Source(file, read_blocks(file, self._advance), self._user, self.tally)
+            begun = False
             try:
                 if reader := choose_reader(source, self._mail):
                     pieces = _regrouped(self._imported(str(path), source, reader(source)))
                 else:
                     pieces, found = self._lines(source), True
                 for piece in pieces:
-                    found = True
+                    found = begun = True
                     yield piece
             except (UnusableFileError, UnicodeDecodeError) as error:
                 if not folder:
                     raise InputError(f"cannot read {file}: {_reason(error)}") from None
-                self.tally.skip(str(file), _reason(error))
+                (self.tally.fault if begun else self.tally.skip)(str(file), _reason(error))
             except InputError as error:
                 if not folder:
                     raise

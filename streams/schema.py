@@ -33,6 +33,6 @@ def ignored_fields(payload: bytes) -> list[str]:
     """
     try:
         fields = _read_fields(payload)
-    except (UnicodeDecodeError, RecursionError):  # in a part that the event's decoder skips
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):  # where `decode` skips
         return []
     return sorted(fields.keys() - _KNOWN_FIELDS.get(bytes(fields["type"]), fields.keys()))

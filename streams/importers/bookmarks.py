@@ -11,6 +11,7 @@ from tiecast.errors import InvalidEventError
 from tiecast.models.names import normalise_label
 from tiecast.streams.events import MAX_TAGS
 from tiecast.streams.importers.source import (
+    MAX_LINE_BYTES,
     MAX_TEXT_LENGTH,
     Fields,
     Records,
@@ -61,13 +62,19 @@ class Link:
 
 def read_bookmark_html(source: Source) -> Records:
     parser = _NetscapeParser(source.owner())
-    for line in source.lines():
-        parser.feed(_BARE_AMPERSAND.sub("&amp;", line))
+    for passage in source.passages():
+        # The parser raises AssertionError at a "<![" that it does not know.
+        parser.feed(_BARE_AMPERSAND.sub("&amp;", passage).replace("<![", "&lt;!["))
         # The last link may yet get a description.
-        if len(parser.links) > 1:
-            yield from _events(source, parser.links[:-1])
-            del parser.links[:-1]
-    parser.close()
+        yield from _events(source, parser.links[:-1])
+        del parser.links[:-1]
+        if len(parser.rawdata) > MAX_LINE_BYTES:
+            break
+    if parser.rawdata.startswith("<"):
+        place = source.at(parser.getpos()[0])
+        source.tally.fault(place, "a tag, quote or comment is never closed; the rest is unread")
+    else:
+        parser.close()
     yield from _events(source, parser.links)
 
 

@@ -24,6 +24,15 @@ _HTML_TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
 _TITLE_REACH = 4_000
 _MAX_TITLE_LENGTH = 300
 _WORD_BREAKS = {"p": "\n", "br": "\n", "tab": " "}
+_WORD_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    ElementTree.ParseError,
+    EOFError,
+    LookupError,
+    RuntimeError,
+    ValueError,
+)
 
 Titled = tuple[str, str]
 
@@ -42,11 +51,11 @@ def read_document(source: Source) -> Records:
 
 
 def _plain(source: Source) -> Titled:
-    return "", _enough(source.lines())
+    return "", _enough(source.passages())
 
 
 def _markdown(source: Source) -> Titled:
-    text = _enough(source.lines())
+    text = _enough(source.passages())
     heading = _MARKDOWN_TITLE.search(text, 0, _TITLE_REACH)
     return heading[1].strip("\"' ") if heading else "", text
 
@@ -79,7 +88,7 @@ def _word(source: Source) -> Titled:
             if body.file_size > MAX_WHOLE_FILE_BYTES:
                 raise UnusableFileError(f"it unpacks to more than {MAX_WHOLE_FILE_BYTES >> 20} MB")
             return "", _enough(_word_runs(ElementTree.iterparse(archive.open(body))))
-    except (zipfile.BadZipFile, zlib.error, KeyError, RuntimeError, ElementTree.ParseError):
+    except _WORD_FAULTS:
         raise UnusableFileError("the Word file is damaged or needs a password") from None
 
 

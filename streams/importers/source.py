@@ -67,14 +67,13 @@ class Source:
             raise UnusableFileError(f"it is larger than {MAX_WHOLE_FILE_BYTES >> 20} MB")
         return content
 
-    def lines(self) -> Iterator[str]:
-        """UTF-8 lines, each ending in one line feed whatever ended it in the file."""
+    def passages(self) -> Iterator[str]:
+        """UTF-8 text, many whole lines at a time, each ending in one line feed."""
         for lines in split_blocks(self.blocks, b"\n", MAX_LINE_BYTES):
-            for line in lines:
-                if len(line) > MAX_LINE_BYTES:
-                    raise UnusableFileError(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
-                for part in line.splitlines() or [b""]:
-                    yield unicodedata.normalize("NFC", part.decode()) + "\n"
+            if max(map(len, lines)) > MAX_LINE_BYTES:
+                raise UnusableFileError(f"a line is longer than {MAX_LINE_BYTES >> 20} MB")
+            text = unicodedata.normalize("NFC", b"\n".join(lines).decode()) + "\n"
+            yield text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def filled(**fields: Any) -> Fields:

@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from io import StringIO
+from itertools import chain, islice
 from typing import NamedTuple, get_args
 
 from tiecast.errors import InvalidEventError
@@ -58,7 +59,7 @@ class _Header(NamedTuple):
 
 def read_table(source: Source) -> Records:
     """The columns say what the rows are. A fault of the header shows before any row is read."""
-    lines = source.lines()
+    lines = chain.from_iterable(map(StringIO, source.passages()))
     header = _find_header(lines)
     if "user" not in header.columns:
         source.owner()
@@ -87,7 +88,9 @@ def _rows(source: Source, lines: Iterator[str], header: _Header) -> Records:
                 if event := convert(source, line, row):
                     yield line, event
         except csv.Error as error:
-            source.tally.fault(source.at(line), f"a stray quote or an overlong cell ({error})")
+            last = header_line + rows.line_num
+            reach = f", which takes in every line to {last}" if last > line else ""
+            source.tally.fault(source.at(line), f"a stray quote or overlong cell{reach} ({error})")
         except InvalidEventError as error:
             source.tally.fault(source.at(line), str(error))
 

@@ -1,6 +1,7 @@
 """Dates as exports and spreadsheets write them."""
 
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 
@@ -16,14 +17,15 @@ _WINDOWS_EPOCH = 11_644_473_600  # Chrome counts microseconds from 1601
 
 def mail_time(text: str) -> int | None:
     """
-    >>> mail_time("Thu, 1 Jan 1970 02:00:00 +0100"), mail_time("soon")
-    (3600, None)
+    >>> mail_time("Thu, 1 Jan 1970 02:00:00 +0100"), mail_time("1970-01-02"), mail_time("soon")
+    (3600, 86400, None)
     """
-    try:
+    with suppress(ValueError, OverflowError, InvalidEventError):
         moment = parsedate_to_datetime(text)
         return int(epoch_seconds(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()))
-    except (ValueError, OverflowError, InvalidEventError):
-        return None
+    with suppress(InvalidEventError):
+        return int(written_time(text.strip())) if text else None
+    return None
 
 
 def written_time(text: str) -> float:

@@ -66,6 +66,13 @@ def test_pinboard_keeps_its_dotted_tags_private(write, read):
     assert (event["tags"], event["title"], event["text"]) == (["gas"], "Valves", "Notes")
 
 
+def test_broken_markup_is_named_and_the_links_before_it_are_kept(write, read):
+    link, events = '<DT><A HREF="https://a.example/">A <![ B</A>', []
+    with pytest.raises(InputError, match=r"html:5: a tag, quote or comment is never closed"):
+        read(write("bookmarks.html", export(f"{link}\n<!-- {link}")), into=events)
+    assert [event["title"] for event in events] == ["A <![ B"]
+
+
 def test_bookmarks_without_an_owner_ask_for_one(write, read):
     with pytest.raises(InputError, match="name the owner with --user"):
         read(write("bookmarks.html", export("")), user=None)

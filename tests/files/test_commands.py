@@ -47,6 +47,11 @@ def test_validate_names_the_bad_line_and_a_misspelt_field(cli, write):
     assert "events.jsonl:2: Expected `int` >= 1" in result.stderr
 
 
+def test_validate_accepts_what_a_worker_accepts_in_an_unknown_field(cli, write):
+    path = write("events.jsonl", encode(TIE)[:-1] + b', "\xff": 1}')
+    assert cli("validate", path).stdout == "1 valid event: 1 tie\n"
+
+
 def test_validating_an_empty_file_is_an_error(cli, write):
     result = cli("validate", write("events.jsonl", ""))
     assert (result.exit_code, "found no events" in result.stderr) == (1, True)

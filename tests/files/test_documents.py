@@ -57,6 +57,16 @@ def test_what_cannot_be_read_is_skipped_with_its_reason(write, read, tally, tmp_
         assert reason in remarks
 
 
+def test_a_word_file_that_lost_any_byte_is_read_or_refused(write, read):
+    content, refused = word_file(), 0
+    for place in range(0, len(content), 3):
+        try:
+            read(write("a.docx", content[:place] + content[place + 1 :]))
+        except InputError:
+            refused += 1
+    assert refused > 100
+
+
 def test_a_long_document_is_cut_and_says_so(write, read, tally):
     [event] = read(write("log.txt", "valve\n" * MAX_TEXT_LENGTH))
     assert len(event["text"]) == MAX_TEXT_LENGTH

@@ -1,6 +1,8 @@
 import pytest
 
 from tiecast.errors import InputError
+from tiecast.streams import files
+from tiecast.streams.importers import blocks
 
 DAY = 1_767_312_000  # 2026-01-02
 CLEAN = "user,other,count,time\nann,josé,3,2026-01-02\nbob,ann,1200,2026-01-02 10:00\n"
@@ -48,6 +50,19 @@ def test_a_doubtful_row_is_named_and_the_others_are_kept(write, read, caplog, ro
         read(write("ties.csv", CLEAN.replace("bob,", f"{row}\nbob,")), into=events)
     assert events == TIES
     assert f"ties.csv:3: {cause}" in caplog.text
+
+
+def test_an_unclosed_quote_says_how_many_lines_it_took(write, read):
+    with pytest.raises(InputError, match=r"csv:2: a stray quote.*every line to 3"):
+        read(write("ties.csv", CLEAN.replace("ann,j", '"ann,j')))
+
+
+def test_a_table_in_a_folder_that_breaks_off_halfway_is_an_error(write, read, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_BYTES", 4_096)
+    monkeypatch.setattr(files, "CHUNK_EVENTS", 10)
+    path = write("in/ties.csv", b"user,other\n" + b"ann,bob\n" * 1_000 + b"ann,jos\xe9\n")
+    with pytest.raises(InputError, match=r"ties\.csv: it is not UTF-8"):
+        read(path.parent)
 
 
 def test_undated_ties_are_the_same_events_whenever_the_file_was_saved(write, read):
