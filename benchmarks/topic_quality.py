@@ -24,7 +24,7 @@ def compare(data: Path, topics: int) -> Iterator[Figure]:
     with enron_store(data, topics=topics) as store, Stopwatch() as ours:
         corpus, model = learn_topics(store)
     with Stopwatch() as theirs:
-        peer = tomotopy_words(training_counts(corpus.bags, model.vocabulary, topics), topics)
+        peer = tomotopy_words(training_counts(corpus, model.vocabulary, topics), topics)
     counts = model.vocabulary.count(corpus.bags)
     coherence = npmi(top_terms(model.probabilities.toarray()), counts).mean()
     peer_coherence = npmi(top_terms(peer), counts).mean()

@@ -23,7 +23,7 @@ class Record(msgspec.Struct, frozen=True):
     totals: Totals = Totals()  # when topics were last trained
     weighed_at: int = 0  # events, when the weights were last fitted
     expected_fit: float | None = None  # of the current topics, on held-out documents
-    min_writers: int = 0  # the setting under which the vocabulary was chosen
+    min_writers: int = 0  # that each private word of the vocabulary had
     outcome: str = "nothing to learn from yet"
 
 

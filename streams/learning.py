@@ -22,32 +22,38 @@ class Lesson(NamedTuple):
     model: Model  # the one to use from now on, which may be the one that was there
     outcome: str
     expected_fit: float | None = None
+    min_writers: int = 0
 
 
 def learn(
     store: Store,
     current: Model,
     *,
-    must_replace: bool = False,
+    safe_for: int = 0,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Lesson:
-    """New topics and weights, unless the current topics predict held-out words better."""
+    """New topics and weights, unless the current topics predict held-out words better.
+
+    The current keywords are `safe_for` a minimum of so many writers. If more are needed now, they
+    go however well they fit.
+    """
     shape, old = store.shape, current.topics
     corpus, new = learn_topics(store, lambda share: on_progress(share * _TOPICS_SHARE))
     if new is None:
-        kept = None if must_replace else old
-        return Lesson(weighed(store, kept), "found no word that may be learned")
+        return Lesson(weighed(store, None), "found no word that may be learned")
+    min_writers = corpus.writers_needed(shape.min_writers)
     outcome = f"{new.size:,} topics from {len(corpus.bags):,} documents"
     held_out = corpus.bags.take(held_out_rows(corpus.bags))
     if old and len(held_out):
         before, after = (completion_likelihood(topics, held_out) for topics in (old, new))
         outcome += f" (held-out log-likelihood {after:.3f} a word, against {before:.3f})"
-        if after < before and not must_replace and shape.topics in (None, old.size):
-            return Lesson(current, f"kept the model over {outcome}", _mean_fit(old, held_out))
+        if after < before and min_writers <= safe_for and shape.topics in (None, old.size):
+            outcome = f"kept the model over {outcome}"
+            return Lesson(current, outcome, _mean_fit(old, held_out), safe_for)
     if old:
         new = renumbered(new, old)
     expected_fit = _mean_fit(new, held_out if len(held_out) else corpus.bags)
-    return Lesson(weighed(store, new), f"learned {outcome}", expected_fit)
+    return Lesson(weighed(store, new), f"learned {outcome}", expected_fit, min_writers)
 
 
 def learn_topics(

@@ -42,11 +42,13 @@ class TrainingRun:
         return model, replace(self._last, weighed_at=self._totals.events)
 
     def _retrain(self) -> tuple[Model, Record]:
-        totals, last, min_writers = self._totals, self._last, self._store.shape.min_writers
-        # The current keywords may then hold words that must not be shown, however well they fit.
-        must_replace = totals.forgotten > last.totals.forgotten or min_writers > last.min_writers
-        model, outcome, expected_fit = learn(
-            self._store, self._current, must_replace=must_replace, on_progress=self._advance
+        totals, last = self._totals, self._last
+        has_forgotten = totals.forgotten > last.totals.forgotten
+        model, outcome, expected_fit, min_writers = learn(
+            self._store,
+            self._current,
+            safe_for=0 if has_forgotten else last.min_writers,
+            on_progress=self._advance,
         )
         weighed_at = last.weighed_at if model is self._current else totals.events
         outcome = f"on {self.reason}, {outcome}"

@@ -4,15 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.text.packing import pack
 from tiecast.models.text.spellings import Spellings
-
-unpack_counts = msgspec.msgpack.Decoder(dict[str, int]).decode
 
 
 @dataclass(frozen=True)

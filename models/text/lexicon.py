@@ -81,7 +81,8 @@ class Lexicon:
         _tally(
             *(numbers, tokens.flags, tokens.piece_ends, repeats),
             *(np.array(ends, np.int64), np.array(messages, np.bool_)),
-            *(spellings.kinds, spellings.places, bounds, words, counts),
+            *(spellings.kinds, spellings.places),
+            *(bounds, words, counts),
         )
         return Bags(spellings, bounds, words[: bounds[-1]], counts[: bounds[-1]])
 

@@ -36,8 +36,8 @@ def unpack(packed: Sequence[bytes]) -> tuple[bytes, Tokens, NDArray[np.int64]]:
     """The bags joined, their words as tokens of that, a piece to a bag, and each word's count."""
     joined = b"".join(packed)
     most = len(joined) // 3
-    kinds = np.uint64, np.int64, np.uint8, np.int64
-    hashes, starts, lengths, repeats = (np.empty(most, kind) for kind in kinds)
+    hashes, starts = np.empty(most, np.uint64), np.empty(most, np.int64)
+    lengths, repeats = np.empty(most, np.uint8), np.empty(most, np.int64)
     ends = np.cumsum(np.fromiter(map(len, packed), np.int64, len(packed)))
     found = _read(np.frombuffer(joined, np.uint8), ends, hashes, starts, lengths, repeats)
     tokens = Tokens(hashes[:found], starts[:found], lengths[:found], np.empty(0, np.uint8), ends)

@@ -43,8 +43,8 @@ def scan(text: bytes, pieces: int) -> Tokens:
     [b'C++', b'and', b'MP3s']
     """
     most = len(text) // 2 + 1
-    columns = [np.empty(most, kind) for kind in (np.uint64, np.int64, np.uint8, np.uint8)]
-    hashes, starts, lengths, flags = columns
+    hashes, starts = np.empty(most, np.uint64), np.empty(most, np.int64)
+    lengths, flags = np.empty(most, np.uint8), np.empty(most, np.uint8)
     piece_ends = np.empty(pieces, np.int64)
     found = _scan(np.frombuffer(text, np.uint8), hashes, starts, lengths, flags, piece_ends)
     return Tokens(hashes[:found], starts[:found], lengths[:found], flags[:found], piece_ends)

@@ -27,7 +27,7 @@ class Spellings:
 
     def __init__(self) -> None:
         self.words: list[str] = []
-        self.kinds = np.zeros(_FIRST_CAPACITY, np.uint8)
+        self.kinds: NDArray[np.uint8] = np.zeros(_FIRST_CAPACITY, np.uint8)
         # Scratch for counting: where each word last stood in the output. All -1 between uses.
         self.places = np.full(_FIRST_CAPACITY, -1, np.int64)
         self._numbers: dict[str, int] = {}

@@ -20,6 +20,10 @@ class Corpus(NamedTuple):
     writers: NDArray[np.int64]  # any numbers that tell the documents' writers apart
     private: NDArray[np.bool_]  # mail or chat
 
+    def writers_needed(self, min_writers: int) -> int:
+        """By a term seen only in mail or chat, so that no keyword gives away one conversation."""
+        return min_writers if len(np.unique(self.writers)) > FEW_WRITERS else 1
+
 
 def whole_vocabulary(bags: Bags) -> Vocabulary:
     """Every stem, under its commonest spelling."""
@@ -34,24 +38,24 @@ def whole_vocabulary(bags: Bags) -> Vocabulary:
 
 
 def choose_vocabulary(corpus: Corpus, min_writers: int) -> Vocabulary:
-    """The terms that are common enough to learn, and safe to show as keywords.
-
-    A term seen only in mail or chat needs `min_writers` different writers, so that no keyword
-    gives away one conversation. With ten writers or fewer it needs one.
-    """
+    """The terms that are common enough to learn, and safe to show as keywords."""
     bags = corpus.bags
     every = whole_vocabulary(bags)
     if not len(every):
         return every
     present = every.count(bags).astype(bool).astype(np.int64)
 
-    sightings = present.sum(axis=0)
-    allowed = sightings >= min(1 + len(bags) // _DOCUMENTS_PER_SIGHTING, _MOST_SIGHTINGS)
-    people, writers = np.unique(corpus.writers, return_inverse=True)
-    if len(people) > FEW_WRITERS:
-        wrote = sparse.csr_array((np.ones(len(bags)), (writers, np.arange(len(bags)))))
-        writer_counts = np.bincount((wrote @ present).indices, minlength=len(every))
-        is_public = ~np.asarray(corpus.private, bool) @ present > 0
-        allowed &= is_public | (writer_counts >= min_writers)
+    sightings, public = present.sum(axis=0), ~corpus.private
+    public_sightings = public @ present
+    allowed = sightings >= _least_sightings(len(bags))
+    writers = np.unique(corpus.writers, return_inverse=True)[1]
+    wrote = sparse.csr_array((np.ones(len(bags)), (writers, np.arange(len(bags)))))
+    writer_counts = np.bincount((wrote @ present).indices, minlength=len(every))
+    allowed &= (public_sightings > 0) | (writer_counts >= corpus.writers_needed(min_writers))
+    allowed |= public_sightings >= _least_sightings(int(public.sum()))  # few bookmarks, much mail
     ranked = np.argsort(-sightings, kind="stable")
     return Vocabulary([every.words[term] for term in np.sort(ranked[allowed[ranked]][:MAX_TERMS])])
+
+
+def _least_sightings(documents: int) -> int:
+    return min(1 + documents // _DOCUMENTS_PER_SIGHTING, _MOST_SIGHTINGS)

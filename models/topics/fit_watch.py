@@ -1,5 +1,10 @@
 """Notices when new documents fit the model worse than those that it was trained on."""
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from river.drift import PageHinkley
+
 _BLOCK = 25  # documents to an observation
 _TOLERATED_FALL = 0.5  # nats a word. One more unknown word in ten costs about 0.8
 _THRESHOLD = 6.0
@@ -22,7 +27,7 @@ class FitWatch:
         self.fell_at: int | None = None  # how many documents had come when the fall was clear
         self._expected = expected
         self._waiting, self._waiting_fit = 0, 0.0
-        self._detector = None
+        self._detector: PageHinkley | None = None
 
     def add(self, documents: int, fit: float) -> None:
         """Take in some documents, given the sum of their fits."""

@@ -47,7 +47,7 @@ class GibbsSampler:
     def sweep(self, alpha: float, beta: float) -> None:
         """Draw every token's topic anew."""
         smoothing = beta * (len(self._term_bounds) - 1)
-        totals = np.bincount(self._topics, minlength=self.size) + smoothing
+        totals = np.bincount(self._topics, minlength=self.size).astype(np.float64) + smoothing
         _sweep(
             *(self._term_bounds, self._documents, self._topics, self._spans, self._lists),
             *(totals, np.zeros((3, self.size)), self._random.random(len(self._topics))),
@@ -104,11 +104,11 @@ def _sweep(
 
             start, end = np.int64(spans[document, 0]), np.int64(spans[document, 1])
             own, old_place = 0.0, start
-            for place in range(start, end):
-                is_old = lists[place, 0] == old
-                old_place = place if is_old else old_place
-                own += (lists[place, 1] - is_old) * chances[lists[place, 0]]
-                running[place - start] = own
+            for at in range(start, end):
+                is_old = lists[at, 0] == old
+                old_place = np.int64(at) if is_old else old_place
+                own += (lists[at, 1] - is_old) * chances[lists[at, 0]]
+                running[at - start] = own
 
             draw = draws[token] * (own + alpha * all_chances)
             place = start
@@ -117,7 +117,7 @@ def _sweep(
                     place += running[index] <= draw
                 new = np.int64(lists[place, 0])
             else:
-                draw, new = (draw - own) / alpha - chances[0], 0
+                draw, new = (draw - own) / alpha - chances[0], np.int64(0)
                 while draw > 0 and new < len(totals) - 1:
                     new += 1
                     draw -= chances[new]

@@ -7,6 +7,24 @@ from scipy import sparse
 _MIN_HASHES = 3
 _MOST_REPEATS = 8
 _SHORTEST_CUT, _LONGEST_CUT = 60, 1_000  # words
+_LEAST_SHARE, _MOST_COPIES = 0.1, 20
+
+
+def balance(
+    counts: sparse.csr_array, private: NDArray[np.bool_], wanted: NDArray[np.bool_], words: int
+) -> sparse.csr_array:
+    """`thin` mail and public documents apart, and repeat the lesser kind if it would be drowned.
+
+    A few bookmarks weigh as much in a person's interests as all their mail, so they need topics.
+    """
+    sizes = counts.sum(axis=1)
+    lesser = private if sizes[private].sum() < sizes[~private].sum() else ~private
+    if not sizes[lesser].any():
+        return thin(counts, wanted, words)
+    few = thin(counts[lesser], wanted[lesser], words // 2)
+    many = thin(counts[~lesser], wanted[~lesser], words - few.sum())
+    copies = np.clip(int(_LEAST_SHARE * many.sum() / few.sum()), 1, _MOST_COPIES)
+    return sparse.vstack([many, *[few] * copies], format="csr")
 
 
 def thin(counts: sparse.csr_array, wanted: NDArray[np.bool_], words: int) -> sparse.csr_array:

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.text.bags import Bags
 from tiecast.models.topics.corpus import Corpus, choose_vocabulary
+from tiecast.models.topics.finishing import distinct, without_idle_topics, without_traces
 from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.held_out import held_out_rows
 from tiecast.models.topics.merging import merge_topics
-from tiecast.models.topics.thinning import thin
+from tiecast.models.topics.thinning import balance
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.models.topics.vocabulary import Vocabulary
 
@@ -30,7 +30,6 @@ _PRIOR = 0.05
 _GENSIM_BUDGET = 20_000_000  # documents times topics
 _GENSIM_ROUNDS = 20
 _GENSIM_SHARE = 0.9  # the start keeps the rest, so that no term or topic is left with nothing
-_TRACE = 0.05  # a term's count in a topic, below which it is dropped
 
 
 def documents_needed(topics: int | None) -> int:
@@ -57,23 +56,24 @@ def train_topics(
     vocabulary = choose_vocabulary(corpus, min_writers)
     if not len(vocabulary):
         return None
-    counts = training_counts(corpus.bags, vocabulary, topics)
+    counts = training_counts(corpus, vocabulary, topics)
     if len(corpus.bags) <= _FEW_DOCUMENTS:
-        start = _clustered(counts, topics)
+        learned = _refined(counts, _clustered(counts, topics))
     else:
         size = min(automatic_size(len(corpus.bags)), counts.shape[0])
-        start = _sampled(counts, topics, size, on_progress)
-    learned = _refined(counts, start)
+        learned = distinct(_refined(counts, _sampled(counts, topics, size, on_progress)))
     on_progress(1.0)
-    return TopicModel(vocabulary.words, _without_idle_topics(learned, topics), _PRIOR)
+    return TopicModel(
+        vocabulary.words, without_idle_topics(without_traces(learned), topics), _PRIOR
+    )
 
 
-def training_counts(bags: Bags, vocabulary: Vocabulary, topics: int | None) -> sparse.csr_array:
+def training_counts(corpus: Corpus, vocabulary: Vocabulary, topics: int | None) -> sparse.csr_array:
     """Documents x terms: what is learned from, once thinned and without the held-out documents."""
-    wanted = np.ones(len(bags), np.bool_)
-    wanted[held_out_rows(bags)] = False
+    wanted = np.ones(len(corpus.bags), np.bool_)
+    wanted[held_out_rows(corpus.bags)] = False
     words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
-    return thin(vocabulary.count(bags), wanted, words)
+    return balance(vocabulary.count(corpus.bags), corpus.private, wanted, words)
 
 
 def _clustered(counts: sparse.csr_array, topics: int | None) -> sparse.csr_array:
@@ -117,21 +117,5 @@ def _refined(counts: sparse.csr_array, start: sparse.csr_array) -> sparse.csr_ar
     gathered = LdaState(model.eta, model.state.sstats.shape)
     model.do_estep(as_lists(batch), gathered)
     model.do_mstep(_GENSIM_SHARE * batch.shape[0] / documents, gathered, extra_pass=True)
-    learned = model.state.sstats
-    learned[learned < np.minimum(learned.max(axis=0), _TRACE)] = 0
-    return sparse.csr_array(learned.T)
-
-
-def _without_idle_topics(learned: sparse.csr_array, topics: int | None) -> sparse.csr_array:
-    """Largest first. Where the number is set, an idle topic shows the commonest words instead."""
-    sizes = learned.sum(axis=0)
-    is_used = sizes >= 1
-    is_used[learned.argmax(axis=1)] = True  # every term keeps a topic
-    order = np.argsort(-sizes, kind="stable")
-    learned = learned[:, order[is_used[order]]]
-    if not topics or learned.shape[1] == topics:
-        return learned
-    uses = learned.sum(axis=1)
-    uses[np.argsort(-uses, kind="stable")[20:]] = 0
-    idle = sparse.csr_array(uses[:, None] / uses.sum() * 1e-6)
-    return sparse.hstack([learned] + [idle] * (topics - learned.shape[1]), format="csr")
+    learned = model.state.sstats.T
+    return sparse.csr_array(learned * (learned > 1e-6), dtype=np.float64)

@@ -18,7 +18,7 @@ _QUIET_SECONDS = 1.0
 _FIRST_LIVE_CORPUS = 50
 # After a fall in fit, the new subject needs this share of the corpus to earn topics.
 _SHARE_AFTER_DRIFT = 0.05
-_SLICE_SECONDS = 0.1
+_SLICE_SECONDS = 0.05
 
 
 class Trainer(Follower):
@@ -43,7 +43,9 @@ class Trainer(Follower):
         self._watch = None if expected is None else FitWatch(expected)
 
     def absorb(self, changes: Changes) -> None:
-        """The totals that `work` reads tell all that matters here."""
+        """The totals that `work` reads tell all. Nothing is urgent, so let a busy log gather."""
+        if self.live:
+            time.sleep(_SLICE_SECONDS)
 
     def work(self) -> bool:
         if self._pinned:

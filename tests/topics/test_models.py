@@ -73,6 +73,14 @@ def test_a_private_word_needs_three_writers_among_more_than_ten(writers, private
     assert choose_vocabulary(corpus, 3).words == expected
 
 
+def test_a_few_bookmarks_among_much_mail_get_a_topic():
+    texts = [one["text"] for one in mail(EARLY, 3_000)] + ["webcomic xkcd", "webcomic art"]
+    corpus = corpus_of(texts)._replace(private=np.arange(len(texts)) < 3_000)
+    model = train_topics(corpus, None, 3)
+    assert "webcomic" in model.label(model.infer(corpus.bags).weights[[3_000]].argmax())
+    assert "xkcd" in model.words
+
+
 def test_a_persisting_topic_keeps_its_number():
     old = trained(EARLY, 60)
     assert subjects(renumbered(trained(LATE + EARLY, 120), old))[:3] == subjects(old)

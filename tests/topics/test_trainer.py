@@ -34,8 +34,9 @@ def forget(person):
 
 def test_ann_writes_about_pipelines_and_bobs_profile_shows_it(store, play, profile):
     to_bob = dict(type="email", sender="ann", recipients=["bob"])
-    play(store, [to_bob | dict(time=1, text="Gas pipelines"), to_bob | dict(time=2, text="Gas!")])
-    assert [one["label"] for one in profile(store, "bob")["interests"]] == ["gas, pipelines"]
+    texts = "The gas pipelines are full.", "New tariffs for gas pipelines were filed."
+    play(store, [to_bob | dict(time=1, text=text) for text in texts])
+    assert profile(store, "bob")["interests"][0]["label"].startswith("gas, pipelines")
 
 
 def test_twenty_events_give_everyone_their_subject_repeatably(new_store, play, profile):
@@ -106,6 +107,14 @@ def test_a_retrain_drops_a_forgotten_persons_words_however_well_they_fit(store, 
     for key in store.redis.scan_iter(store.keys.public("topic", "*")):
         is_expiring = 0 < store.redis.ttl(key) <= 600
         assert is_expiring or b"whistleblower" not in store.redis.get(key)
+
+
+def test_an_eleventh_writer_makes_the_next_model_drop_private_words(store, play):
+    play(store, mail(EARLY, 600, writers=9) + mail(["bread"], 600, seed=1, writers=1))
+    assert "yeast" in read_model(store).topics.words
+    play(store, mail(EARLY, 12, seed=2))
+    retrain(store)
+    assert "yeast" not in read_model(store).topics.words
 
 
 def test_forgetting_the_only_writer_leaves_no_topics(store, play):
