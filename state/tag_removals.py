@@ -1,4 +1,4 @@
-"""Taking tags, topics, users and URLs out of the published tag keys.
+"""Commands of a bounded size for the tag keys, above all those that take things out.
 
 A key that lists others is written before them and removed after them, so whatever a crash leaves
 behind can still be found from it.
@@ -6,19 +6,25 @@ behind can still be found from it.
 
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
-from itertools import compress
+from itertools import chain, compress
 
 from tiecast.models.tags.ranking import topic_key
 from tiecast.state.changes import Changes
 from tiecast.state.people import group_key, slices
 from tiecast.state.store import Store
+from tiecast.state.tag_hints import marks_key
 from tiecast.state.tag_topics import TagKeys, Tags, read_topic_tags
-from tiecast.state.transaction import Command
+from tiecast.state.transaction import Argument, Command
 
 FIELDS_PER_COMMAND = 500
 
 # A Changes belongs in one transaction with the command that follows it.
 Writes = Iterator[Command | Changes]
+
+
+def pairs_of(verb: str, key: str, pairs: Sequence[tuple[Argument, Argument]]) -> Iterator[Command]:
+    for some in slices(pairs, FIELDS_PER_COMMAND):
+        yield verb, key, *chain.from_iterable(some)
 
 
 def topic_removal(keys: TagKeys, topics: Sequence[Tags]) -> Writes:
@@ -55,6 +61,9 @@ def leftover_removal(
         yield "HDEL", keys.user, *some
     for some in slices(_others(store, "HSCAN", keys.url, urls), FIELDS_PER_COMMAND):
         yield "HDEL", keys.url, *some
+    marks = marks_key(store.keys)
+    for some in slices(_others(store, "ZSCAN", marks, users), FIELDS_PER_COMMAND):
+        yield "ZREM", marks, *some
     ended = [key.encode() for key in _others(store, "HSCAN", keys.topic, topics)]
     yield from topic_removal(keys, read_topic_tags(store, ended))
     yield from tag_removal(keys, _others(store, "ZSCAN", keys.counts, tags))

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.tables import NOTHING, Array, distinct, firsts, runs
+from tiecast.models.tags.tables import NOTHING, Array, distinct, runs
 from tiecast.state.keys import Keys
-from tiecast.state.tag_hints import BUCKETS, Record, hint_writes
+from tiecast.state.tag_hints import BUCKETS, hint_writes, marks_key
+from tiecast.state.tag_removals import pairs_of
 from tiecast.state.transaction import Command
 
 _ALWAYS_TOLERATED = 1_000
+_TAG_ENTRY = np.dtype([("mark", ">u4"), ("field", ">i8")])
 
 
 class HintWriter:
@@ -28,39 +30,35 @@ class HintWriter:
         if self._outdated > table.size // 2 + _ALWAYS_TOLERATED:
             posts, replace, self._outdated = table.everything(), True, 0
         posts = posts[table.counted[posts] != NOTHING]
-        yield from hint_writes(self._keys, "url", self._by_url(posts), replace=replace)
-        yield from hint_writes(self._keys, "tag", self._by_tag(posts), replace=replace)
+        yield from self._marks(distinct(table.users.of_post[posts]))
+        marks = table.users.names.order[table.users.of_post[posts]].astype(">u4")
+        # A URL's order is the hash that is also its field among a user's posts.
+        fields = table.urls.names.order[table.urls.of_post[posts]]
+        places = np.arange(len(posts), dtype=np.int32)
+        by_url = _bucketed(fields.copy(), places, marks)
+        yield from hint_writes(self._keys, "url", by_url, replace=replace)
 
-    def _by_url(self, posts: Array) -> Iterator[tuple[int, Record]]:
-        table = self._table
-        buckets = table.urls.names.order[table.urls.of_post[posts]] % BUCKETS
-        for bucket, users in _grouped(buckets, table.users.of_post[posts]):
-            yield bucket, self._names(users)
-
-    def _by_tag(self, posts: Array) -> Iterator[tuple[int, Record]]:
-        table = self._table
-        posts = posts[table.users.of_post[posts].argsort()]
+        entries = np.empty(len(posts), _TAG_ENTRY)
+        entries["mark"], entries["field"] = marks, fields
         starts, tags = table.sets.trie.spell(table.counted[posts])
-        buckets = table.sets.names.order[tags]
-        buckets %= BUCKETS
-        places = np.arange(len(posts), dtype=np.int32).repeat(starts[1:] - starts[:-1])
-        for bucket, chosen in _grouped(buckets, places):
-            users, urls = table.users.of_post[posts[chosen]], table.urls.of_post[posts[chosen]]
-            heads = firsts(users)
-            counts = np.diff(heads, append=len(users)).tolist()
-            # A URL's order is the hash that is also its field among a user's posts.
-            fields = table.urls.names.order[urls].astype(">i8").tobytes()
-            yield bucket, (self._names(users[heads]), counts, fields)
+        places = places.repeat(starts[1:] - starts[:-1])
+        by_tag = _bucketed(table.sets.names.order[tags], places, entries)
+        del marks, fields, starts, tags, places
+        yield from hint_writes(self._keys, "tag", by_tag, replace=replace)
 
-    def _names(self, users: Array) -> list[str]:
-        return list(map(self._table.users.names.spelled.__getitem__, users.tolist()))
+    def _marks(self, users: Array) -> Iterator[Command]:
+        names = self._table.users.names
+        marks = names.order[users].astype(np.uint32).tolist()
+        scored = list(zip(marks, map(names.spelled.__getitem__, users.tolist()), strict=True))
+        return pairs_of("ZADD", marks_key(self._keys), scored)
 
 
-def _grouped(buckets: Array, members: Array) -> Iterator[tuple[int, Array]]:
-    """Each bucket's distinct members, ascending. Overwrites `buckets`, as it may be large."""
-    buckets <<= 32
-    buckets |= members
-    buckets.sort()
-    members = buckets.astype(np.int32)
-    buckets >>= 32
-    return ((bucket, distinct(members[start:end])) for bucket, start, end in runs(buckets))
+def _bucketed(orders: Array, places: Array, entries: Array) -> Iterator[tuple[int, bytes]]:
+    """The entries at the places, grouped by bucket. Overwrites `orders`, as it may be large."""
+    orders %= BUCKETS
+    orders <<= 32
+    orders |= places
+    orders.sort()
+    places = orders.astype(np.int32)
+    orders >>= 32
+    return ((bucket, entries[places[start:end]].tobytes()) for bucket, start, end in runs(orders))

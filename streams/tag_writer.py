@@ -4,7 +4,7 @@ A command that Redis receives twice does no harm.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 
 import msgspec
@@ -18,7 +18,13 @@ from tiecast.models.tags.trends import trend_score
 from tiecast.state.changes import Changes
 from tiecast.state.keys import Keys
 from tiecast.state.people import slices
-from tiecast.state.tag_removals import FIELDS_PER_COMMAND, Writes, tag_removal, topic_removal
+from tiecast.state.tag_removals import (
+    FIELDS_PER_COMMAND,
+    Writes,
+    pairs_of,
+    tag_removal,
+    topic_removal,
+)
 from tiecast.state.tag_topics import TagKeys, TagOwner, TagSummary, TagTopic
 from tiecast.state.transaction import Argument, Command
 from tiecast.streams.tag_hint_writer import HintWriter
@@ -56,7 +62,7 @@ class TagWriter:
     def _counts(self, tags: Array) -> Writes:
         counts = self._index.sets.counts[tags].tolist()
         counted = list(zip(counts, map(self._tags.__getitem__, tags.tolist()), strict=True))
-        yield from _pairs_of("ZADD", self._keys.counts, [one for one in counted if one[0]])
+        yield from pairs_of("ZADD", self._keys.counts, [one for one in counted if one[0]])
         yield from tag_removal(self._keys, [tag for count, tag in counted if not count])
 
     def _related(self, update: Update, replace: bool) -> Writes:
@@ -72,7 +78,7 @@ class TagWriter:
             counted = list(zip(counts[run].tolist(), named, strict=True))
             if replace:
                 yield "UNLINK", key
-            yield from _pairs_of("ZADD", key, [one for one in counted if one[0]])
+            yield from pairs_of("ZADD", key, [one for one in counted if one[0]])
             for some in slices([tag for count, tag in counted if not count], FIELDS_PER_COMMAND):
                 yield "ZREM", key, *some
 
@@ -122,20 +128,15 @@ class TagWriter:
                 listings[keys.trending].append((trend_score(recent, usual), key))
             else:
                 quiet.append(key)
-        yield from _pairs_of("HSET", keys.topic, documents)
+        yield from pairs_of("HSET", keys.topic, documents)
         for listing, scored in listings.items():
             yield "ZADD", listing, *chain.from_iterable(scored)
         if quiet:
             yield "ZREM", keys.trending, *quiet
 
 
-def _pairs_of(verb: str, key: str, pairs: Sequence[tuple[Argument, Argument]]) -> Iterator[Command]:
-    for some in slices(pairs, FIELDS_PER_COMMAND):
-        yield verb, key, *chain.from_iterable(some)
-
-
 def _documents(key: str, documents: list[tuple[str, bytes]]) -> Iterator[Command]:
     """Set the documents in a hash, and delete the empty ones."""
-    yield from _pairs_of("HSET", key, [one for one in documents if one[1]])
+    yield from pairs_of("HSET", key, [one for one in documents if one[1]])
     for some in slices([name for name, document in documents if not document], FIELDS_PER_COMMAND):
         yield "HDEL", key, *some

@@ -23,6 +23,7 @@ _POSTS_AT_ONCE = 20_000
 _ARGUMENTS_PER_COMMIT = 3_000
 _BYTES_PER_ARGUMENT = 300  # a long value takes Redis as long as several short ones
 _SATURATED_TAGS_SHOWN = 20
+_MOST_POSTS_KEPT_IN_REPLAY = 250_000
 
 
 class TagTopics(Follower):
@@ -35,11 +36,12 @@ class TagTopics(Follower):
         super().__init__(store, live=live)
         self._index: TagIndex | None = None
         self._writer: TagWriter
+        self._released = False
         self._waiting: dict[tuple[str, str], None] = {}
         self._writes: Writes | None = None
 
     def rebuild(self) -> None:
-        self._index, self._waiting = None, {}
+        self._index, self._waiting, self._released = None, {}, False
         self._spell = tag_speller(self.store.shape.stem_tags)
         stored = (
             (user, post.url, post) for user, posts in scan_posts(self.store) for post in posts
@@ -52,6 +54,8 @@ class TagTopics(Follower):
         self._waiting.update(dict.fromkeys(changes.posts))
 
     def work(self) -> bool:
+        if self._released and self._waiting:
+            self.rebuild()
         if self._writes is None and self._waiting:
             self._writes = self._roll_forward()
         if self._writes is None:
@@ -71,7 +75,15 @@ class TagTopics(Follower):
         else:
             self._writes = None
         transaction.commit()
+        if self._writes is None:
+            self._release_if_large()
         return self._writes is not None or bool(self._waiting)
+
+    def _release_if_large(self) -> None:
+        """A replay runs the stages in turn, and the later ones need the memory."""
+        if not self.live and self._index and self._index.posts.size > _MOST_POSTS_KEPT_IN_REPLAY:
+            self._index, self._released = None, True
+            del self._writer
 
     def _roll_forward(self) -> Writes:
         places, self._waiting = list(self._waiting), {}

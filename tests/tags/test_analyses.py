@@ -36,7 +36,7 @@ def test_a_tag_matches_only_words_of_the_page_itself(analysed):
     # On x, two tags of one post each match, and linux, of three posts, does not.
     assert result["tag_match"]["mean"] == pytest.approx((2 / 5 + 0) / 2)
     coverage = result["vocabulary_coverage"]
-    assert sorted(coverage["example"]["tf"]) == ["dns", "name", "server"]
+    assert sorted(coverage["example"]["tf"]) == ["dns", "name", "servers"]
     assert coverage["example"]["tags"][0] == "linux"
     assert coverage["keywords"][0]["missed_by_all_tags"]["mean"] == 0.5
 

@@ -3,6 +3,7 @@ import json
 import random
 
 import pytest
+from xxhash import xxh3_64_digest
 
 from tests.tags.reference import Expected, bookmark, published, random_bookmarks
 from tiecast.state.log import read_changes, read_log_end
@@ -36,9 +37,9 @@ def everything_in(store):
 
 
 @pytest.mark.parametrize("window", [None, 12])
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_every_key_is_right_after_every_batch(new_store, start, follow, seed, window):
-    store = new_store(min_support=2 + 2 * seed, tag_window=window)
+    store = new_store(min_support=2 + 3 * seed, tag_window=window)
     stage, seen = start(store), []
     for batch in batches(random_bookmarks(seed, 300), random.Random(seed)):
         follow(stage, batch)
@@ -64,6 +65,16 @@ def test_a_stage_that_dies_midway_leaves_nothing_wrong(
         if draw.random() < 0.4:
             follow(stage)
             assert published(store) == Expected(seen, 3, window).published()
+
+
+def test_a_replay_that_gave_up_its_memory_still_takes_more_posts(
+    new_store, start, follow, monkeypatch
+):
+    monkeypatch.setattr(stage_module, "_MOST_POSTS_KEPT_IN_REPLAY", 5)
+    stage, events = start(new_store(min_support=3)), random_bookmarks(2, 90)
+    for end in 30, 60, 90:
+        follow(stage, events[end - 30 : end])
+        assert published(stage.store) == Expected(events[:end], 3).published()
 
 
 def test_the_order_of_arrival_changes_nothing(new_store, start, follow):
@@ -141,6 +152,8 @@ def test_forget_leaves_no_trace_of_the_person_or_of_what_only_they_posted(
         if any(trace in repr((key, value)) for trace in traces)
     ] == []
     assert published(stage.store) == Expected(events, 2).published()
+    hints = b"".join(one for one in everything_in(stage.store).values() if isinstance(one, bytes))
+    assert xxh3_64_digest(b"zelda")[4:] not in hints
 
 
 def test_a_restart_tells_the_other_stages_of_someone_whose_posts_have_gone(

@@ -52,7 +52,7 @@ def topic_similarity(bookmarks: Bookmarks, vectors: sparse.csr_array, min_urls: 
 
 
 def _mean_cosines(clusters: sparse.csr_array, vectors: sparse.csr_array) -> np.ndarray:
-    """Products of sums give every pair at once. A URL in both clusters is not paired with itself."""
+    """Products of sums give every pair at once. No URL is paired with itself."""
     sums, sizes = clusters @ vectors, clusters.sum(axis=1)
     common = (clusters @ clusters.T).toarray()
     return ((sums @ sums.T).toarray() - common) / (np.outer(sizes, sizes) - common)  # type: ignore[no-any-return]
