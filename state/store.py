@@ -24,7 +24,11 @@ def connect(url: str) -> redis.Redis:
     """A client that reconnects once at once, and otherwise leaves waiting to its caller."""
     try:
         return redis.Redis.from_url(
-            url, socket_connect_timeout=5, socket_timeout=60, retry=Retry(NoBackoff(), 1)
+            url,
+            socket_connect_timeout=5,
+            socket_timeout=60,
+            retry=Retry(NoBackoff(), 1),
+            max_connections=2**31,  # by default an app's 101st thread would get an error
         )
     except ValueError:
         raise SettingsError("the Redis URL must look like redis://HOST:PORT") from None

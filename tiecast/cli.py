@@ -15,7 +15,7 @@ from tiecast.streams.garbage import collect_garbage_rarely
 _SECTIONS = {
     "Try it": "demo generate",
     "Bring events in": "replay import publish validate schema record rejected",
-    "Ask": "lookup why ties who similar recommend rank topics tags watch serve",
+    "Ask": "lookup names why ties who similar recommend rank topics tags watch serve",
     "Run the service": "worker status configure forget export stop",
     "Models": "train retrain evaluate",
 }
