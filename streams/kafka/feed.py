@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Mapping
 
 from aiokafka import TopicPartition
 
@@ -32,6 +31,7 @@ class Feed:
         self._member, self._admin, self._store, self._ingest = member, admin, store, ingest
         self._topics = {partition.topic for partition in assignment.partitions}
         self._topic_ids: dict[str, str] = {}
+        self._ends: dict[TopicPartition, int] = {}
         self._reported_at = self._fenced_at = self._checked_at = time.monotonic()
 
     def claim(self, *, accept_gaps: bool) -> None:
@@ -57,13 +57,15 @@ class Feed:
             if topic_id := self._topic_ids.get(partition.topic):
                 transaction.write("HSET", keys.private("topic-ids"), source, topic_id)
         transaction.commit()
-        self._report({one: ranges[one][-1] for one in partitions})
+        self._ends = {one: ranges[one][-1] for one in partitions}
+        self._report()
         # 4. Read on from there.
         self._member.read_from(self.assignment, self.offsets)
 
     def turn(self) -> None:
         """Apply what has been fetched, after waiting up to a second for some."""
         polled = self._member.poll(self.assignment, wait=1)
+        self._ends.update(polled.ends)
         now = time.monotonic()
         if now - self._checked_at > _CHECK_TOPICS_SECONDS and self._topics:
             self._checked_at = now
@@ -72,14 +74,14 @@ class Feed:
         # A Redis restored from an older file fails the fences, even if no event ever comes.
         everywhere = now - self._fenced_at > _CHECK_FENCES_SECONDS
         if everywhere or (polled.records and now - self._reported_at > _REPORT_SECONDS):
-            self._report(polled.ends)
+            self._report()
         self._apply(polled, everywhere=everywhere)
         if everywhere:
             self._fenced_at = now
             self._store.redis.ping()  # a worker with no partitions has no fences
-        caught_up = all(self.offsets[one] >= end for one, end in polled.ends.items())
+        caught_up = all(self.offsets[one] >= end for one, end in self._ends.items())
         if caught_up and any(self.lag.values()):
-            self._report(polled.ends)
+            self._report()
 
     def _apply(self, polled: Polled, *, everywhere: bool) -> None:
         fetches = []
@@ -93,9 +95,11 @@ class Feed:
             self._ingest.apply(fetches)
             self.offsets = dict(polled.positions)
 
-    def _report(self, ends: Mapping[TopicPartition, int]) -> None:
+    def _report(self) -> None:
         self._reported_at = time.monotonic()
-        self.lag = {source_of(*one): max(0, end - self.offsets[one]) for one, end in ends.items()}
+        self.lag = {
+            source_of(*one): max(0, end - self.offsets[one]) for one, end in self._ends.items()
+        }
         if self.lag:
             self._store.redis.hset(self._store.keys.private("lag"), mapping={**self.lag})
 

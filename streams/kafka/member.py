@@ -43,7 +43,7 @@ class Assignment:
 class Polled:
     records: Mapping[TopicPartition, list[aiokafka.ConsumerRecord]]
     positions: Offsets  # these also move past transaction markers and aborted records
-    ends: Offsets
+    ends: Offsets  # where a fetch has told
 
 
 class Member:
@@ -164,8 +164,8 @@ class Member:
             self._polling = None
         self._require(assignment)
         positions = {one: await self._consumer.position(one) for one in assignment.partitions}
-        ends = {one: self._consumer.last_stable_offset(one) or 0 for one in assignment.partitions}
-        return Polled(records, positions, ends)
+        ends = {one: self._consumer.last_stable_offset(one) for one in assignment.partitions}
+        return Polled(records, positions, {one: end for one, end in ends.items() if end})
 
     async def _commit(self, assignment: Assignment, offsets: Offsets) -> None:
         await self._consumer.commit({**offsets, **_first_partitions(assignment.stage_topics)})
