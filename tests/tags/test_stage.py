@@ -179,3 +179,12 @@ def test_endless_retagging_does_not_grow_redis(new_store, start, follow):
 def test_a_stream_without_bookmarks_writes_no_tag_key(store, start, follow):
     follow(start(store), [{"type": "tie", "time": 0, "user": "ann", "other": "bob"}])
     assert store.redis.keys(store.keys.public("*tag*")) == []
+
+
+def test_someone_who_never_bookmarks_gets_a_neighbours_tag_topics(new_store, play):
+    store = new_store(min_support=2)
+    tie = {"type": "tie", "time": 0, "user": "ann", "other": "bob"}
+    play(store, [tie, *(bookmark("ann", url, ["food", "recipes"]) for url in "xy")])
+    for person in "ann", "bob":
+        profile = json.loads(store.redis.get(store.keys.public("person", person)))
+        assert profile["tag_topics"] == [{"tags": ["food", "recipes"], "score": 1}]
