@@ -14,7 +14,7 @@ from tiecast.models.propagation.methods import Diffusion, both_ways, sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.sweep import Sweep
 from tiecast.models.propagation.weights import ChannelWeights, Weights
-from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.measures import Floats, Indices, standard_error
 from tiecast.models.quality.observations import Observations, sample_of
 
 _LEAST_PEOPLE = 40
@@ -126,7 +126,7 @@ class _Fitter:
 def _better(held: _Trial, rival: _Trial) -> _Trial:
     """The rival must win by more than the standard error of the difference."""
     gains = rival.marks - held.marks
-    return rival if gains.mean() > gains.std() / len(gains) ** 0.5 else held
+    return rival if gains.mean() > standard_error(gains) else held
 
 
 def _commonest_terms(terms: Observations) -> Observations:

@@ -4,68 +4,79 @@ import math
 
 import numpy as np
 
-from tiecast.models.diversity import diverse_top
+from tiecast.models.model import Model
 from tiecast.models.propagation.blend import own_share
-from tiecast.models.propagation.methods import Floats
-from tiecast.models.propagation.rows import Indices, grown
-from tiecast.models.quality.live import LEAST_EXAMPLES, QualityPredictor
-from tiecast.models.quality.measures import closeness
-from tiecast.models.quality.vector_features import describe
+from tiecast.models.propagation.engine import Engine
+from tiecast.models.propagation.rows import grown
+from tiecast.models.quality.features import Listing, describe
+from tiecast.models.quality.guesses import guess, guess_alike
+from tiecast.models.quality.live import FIRST_LESSONS, LEAST_EXAMPLES, QualityPredictor
+from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.observations import Marking, Mask, Truth, sample_of
+from tiecast.models.quality.surroundings import surroundings
+from tiecast.streams.mirror import Mirror
 
-# Fewer words than this say too little of a person to serve as the truth.
-_LEAST_WORDS = 100
-# A person gives another lesson once they have written this much more, so that the busiest few
+# A person gives another lesson once they have said this much more, so that the busiest few
 # do not give them all.
 _GROWTH = 1.5
-_FIRST_LESSONS = 2_000
 _LESSONS_AT_ONCE = 16
+_JUDGES_OF_POPULAR = 500
 
 
 class Assessor:
-    """Quality is the predicted C of the inferred side of a profile; the own side counts as 1."""
+    """Quality is the predicted C of the inferred side of a profile; the own side counts as 1.
 
-    def __init__(self, *parts) -> None:
-        engine, model, restored = parts[-3:]
-        self._engine = engine
+    Under a model without topics it is the predicted precision of the inferred terms.
+    """
+
+    def __init__(
+        self, mirror: Mirror, engine: Engine, model: Model, restored: QualityPredictor | None
+    ) -> None:
+        self._mirror, self._engine = mirror, engine
         self.predictor = restored or QualityPredictor()
         self.similarity = np.asarray(model.topics.similarity if model.topics else [[]], np.float32)
-        words = engine.topics.propagation.evidence
-        self._words_at_lesson = words.copy() if restored else np.zeros_like(words)
+        self._has_topics = model.topics is not None
+        self._marking = Marking(self.similarity if self._has_topics else None)
+        self._tracker = engine.topics if self._has_topics else engine.terms
+        self._channel = self._tracker.propagation
+        evidence = self._channel.evidence
+        self._said_at_lesson = evidence.copy() if restored else np.zeros_like(evidence)
+        self._of_popular: float | None = None
         self._plan_revision()
 
     def predict(self, people: Indices, top: Indices) -> list[float | None]:
-        """`top` is what the profiles show."""
+        """`top` holds the topics that the profiles show."""
         if self.predictor.examples < LEAST_EXAMPLES:
             return [None] * len(people)
-        shares = own_share(self._engine.topics.propagation.evidence[people])
-        predicted = self.predictor.predict(self._describe(people, top, shares > 0)[0])
-        if predicted is None:
-            return [None] * len(people)
-        return list((shares + (1 - shares) * predicted).round(3).tolist())
+        said, reached = self._channel.evidence[people], self._tracker.ledger.reach[people] > 0
+        shares = np.where(reached & self._has_topics, own_share(said), said > 0)
+        qualities = np.full(len(people), self._of_popular or 0.0)
+        if len(rows := np.flatnonzero(reached & (shares < 1))):
+            listing = self._listing(people[rows], top[rows], said[rows] > 0)
+            qualities[rows] = self.predictor.predict(self._describe(people[rows], listing))
+        return list((shares + (1 - shares) * qualities).round(3).tolist())
 
     def of_popular(self) -> float | None:
-        popular, zero = self._engine.popular[0], np.zeros(1)
-        if not popular.any():
+        """How well the popular list fits the active people. `predict` gives it to the unreached."""
+        if self.predictor.examples < LEAST_EXAMPLES:
             return None
-        top = diverse_top(popular[None], self.similarity)
-        features = describe(popular[None], top, popular, self.similarity, zero, zero, zero)
-        predicted = self.predictor.predict(features)
-        return None if predicted is None else round(float(predicted[0]), 3)
+        everyone = np.arange(len(self._channel.masses))
+        truth = self._truth(sample_of(self._are_active(everyone), _JUDGES_OF_POPULAR))
+        marks = guess_alike(self._channel.popular, truth).marks
+        self._of_popular = round(float(marks.mean()), 3) if len(marks) else None
+        return self._of_popular
 
     def learn(self, people: Indices) -> bool:
         """Learn from some of the people. True if all qualities published so far are outdated."""
-        channel = self._engine.topics.propagation
-        self._words_at_lesson = grown(self._words_at_lesson, len(channel.evidence))
-        least = np.maximum(_GROWTH * self._words_at_lesson[people], _LEAST_WORDS)
-        people = people[channel.evidence[people] >= least]
+        said = self._channel.evidence
+        self._said_at_lesson = grown(self._said_at_lesson, len(said))
+        people = people[said[people] >= _GROWTH * self._said_at_lesson[people]]
+        people = people[self._are_active(people) & (self._mirror.counts.sizes(people) > 0)]
+        most = max(FIRST_LESSONS - self.predictor.examples, _LESSONS_AT_ONCE)
         if not len(people):
             return False
-        self._words_at_lesson[people] = channel.evidence[people]
-        most = max(_FIRST_LESSONS - self.predictor.examples, _LESSONS_AT_ONCE)
-        people = np.random.default_rng(0).permutation(people)[:most]
-        own_top = diverse_top(channel.own.take(people).toarray(), self.similarity)
-        features, top = self._describe(people, own_top, np.ones(len(people), bool))
-        self.predictor.learn(features, closeness(top, own_top, self.similarity))
+        self._said_at_lesson[people] = said[people]
+        self.predictor.learn(*self._lessons(np.random.default_rng(0).permutation(people)[:most]))
         if self.predictor.examples < self._next_revision:
             return False
         self._plan_revision()
@@ -74,16 +85,37 @@ class Assessor:
     def _plan_revision(self) -> None:
         """A young predictor improves quickly, so profiles follow it at every fourfold growth."""
         examples = self.predictor.examples
-        fourfold = 4 * examples if examples < _FIRST_LESSONS // 2 else math.inf
+        fourfold = 4 * examples if 4 * examples <= FIRST_LESSONS else math.inf
         self._next_revision = LEAST_EXAMPLES if examples < LEAST_EXAMPLES else fourfold
 
-    def _describe(self, people: Indices, top: Indices, wrote: np.ndarray) -> tuple[Floats, Indices]:
-        """The features and top topics of what the people would be shown had they not written."""
-        tracker, popular = self._engine.topics, self._engine.popular[0]
-        inferred, reach = tracker.held.vectors[people], tracker.ledger.reach[people]
-        inferred[reach == 0] = popular
-        top = top.copy()
-        top[wrote] = diverse_top(inferred[wrote], self.similarity)
-        contacts = tracker.propagation.flows.inward.sizes(people)
-        near = np.abs(tracker.drift.masses[1][people])
-        return describe(inferred, top, popular, self.similarity, contacts, reach, near), top
+    def _lessons(self, people: Indices) -> tuple[Floats, Floats]:
+        """The features and marks of what the people would be shown had they said nothing."""
+        if not self._has_topics:  # the engine infers no terms for those who declared some
+            exact = guess(self._channel, self._mirror.counts, people, self._truth(people))
+            return exact.features[exact.reached], exact.marks[exact.reached]
+        people = people[self._tracker.ledger.reach[people] > 0]
+        truth = self._truth(people)
+        listing = self._listing(people, truth.top, np.ones(len(people), bool))
+        return self._describe(people, listing), truth.marks(listing.top)
+
+    def _listing(self, people: Indices, shown: Indices, wrote: Mask) -> Listing:
+        """What was inferred. For those who never wrote, that is what they are shown."""
+        reach = self._tracker.ledger.reach[people]
+        if not self._has_topics:
+            held = self._engine.terms.held
+            scores = held.scores[people]
+            return Listing(held.columns[people], scores, scores.sum(axis=1), reach)
+        vectors, top = self._engine.topics.held.vectors[people], shown.copy()
+        top[wrote] = self._marking.top(vectors[wrote])
+        return Listing.of_vectors(vectors, top, self._channel.method.sharpness, reach)
+
+    def _describe(self, people: Indices, listing: Listing) -> Floats:
+        around = surroundings(self._channel, self._mirror.counts, people)
+        return describe(listing, around, self._channel.popular)
+
+    def _are_active(self, people: Indices) -> Mask:
+        interests = self._channel.own.sizes(people)
+        return self._marking.are_active(interests, self._mirror.documents[people])
+
+    def _truth(self, people: Indices) -> Truth:
+        return Truth(self._marking, self._channel.own.take(people))

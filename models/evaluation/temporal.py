@@ -16,7 +16,7 @@ from tiecast.models.propagation.batch import infer
 from tiecast.models.propagation.blend import blend
 from tiecast.models.propagation.methods import Diffusion, Paper, both_ways
 from tiecast.models.quality.guesses import guess_alike
-from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.measures import Floats, Indices, standard_error
 from tiecast.models.quality.observations import Observations, Truth, sample_of
 
 # The network under a half-life, of the events after one day and up to another.
@@ -61,7 +61,7 @@ def forecast(
         gains = marks["profile"] - plain["profile"]
         runs.append(
             {"half_life": half_life, "profile_gain": float(gains.mean())}
-            | {"profile_gain_standard_error": float(gains.std() / len(gains) ** 0.5)}
+            | {"profile_gain_standard_error": standard_error(gains)}
             | {way: spread(marks[way]) for way in marks}
         )
     return {"until": _date(last_known), "days": end - last_known, "n": len(people), "runs": runs}

@@ -17,7 +17,7 @@ from tiecast.models.evaluation.held_out import (
 from tiecast.models.evaluation.parallel import side_by_side
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.quality.guesses import guess_alike
-from tiecast.models.quality.measures import Floats
+from tiecast.models.quality.measures import Floats, standard_error
 from tiecast.models.quality.observations import Observations, sample_of
 
 METHODS = ("popularity", "paper", "diffusion")
@@ -64,7 +64,7 @@ def compare_topics(validation: Validation) -> Result:
         lifts = marks[method] - marks["popularity"]
         result[method] |= {
             "lift": float(lifts.mean()),
-            "lift_standard_error": float(lifts.std() / len(lifts) ** 0.5),
+            "lift_standard_error": standard_error(lifts),
             "histogram": np.bincount(
                 (marks[method] * 10).clip(0, 9).astype(int), None, 10
             ).tolist(),
@@ -94,15 +94,18 @@ def compare_lifts(validation: Validation) -> Result:
     for one in validation.rounds:
         seen, truth = observations.without(one.hidden), observations.marked(one.tested)
         of_all.append(guess_alike(seen.vectors.sum(axis=0), truth).marks)
-    paper, diffusion = validation.marks("paper").mean(), validation.marks("diffusion").mean()
+    paper, diffusion = validation.marks("paper"), validation.marks("diffusion")
 
-    def over(baseline: float) -> Result:
-        ratio = float((diffusion - baseline) / (paper - baseline)) if paper > baseline else None
-        return {"popularity": float(baseline), "ratio": ratio}
+    def over(baseline: Floats) -> Result:
+        lifts = paper - baseline
+        # A multiple of a lift that may be nothing would be noise.
+        is_clear = lifts.mean() > 2 * standard_error(lifts)
+        ratio = float((diffusion - baseline).mean() / lifts.mean()) if is_clear else None
+        return {"popularity": float(baseline.mean()), "ratio": ratio}
 
     return {
-        "active_people": over(validation.marks("popularity").mean()),
-        "all_writers": over(np.concatenate(of_all).mean()),
+        "active_people": over(validation.marks("popularity")),
+        "all_writers": over(np.concatenate(of_all)),
     }
 
 

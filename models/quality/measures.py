@@ -51,6 +51,11 @@ def precision_and_recall(inferred: Floats, declared: sparse.csr_array) -> tuple[
     return found / np.maximum(offered.sum(axis=1), 1), found / np.maximum(wanted, 1)
 
 
+def standard_error(values: Floats) -> float:
+    """Of their mean."""
+    return float(values.std() / len(values) ** 0.5)
+
+
 def _hits(ranked: Indices, declared: sparse.csr_array) -> NDArray[np.bool_]:
     width = declared.shape[1]
     rows, columns = declared.nonzero()

@@ -28,13 +28,14 @@ class Surroundings(NamedTuple):
 
 
 def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Surroundings:
-    """`counts` holds `both_ways(sent)`. Here two contacts agree, and the person's own row is unread:
+    """`counts` holds `both_ways(sent)`. Here two contacts agree with each other:
 
     >>> from scipy import sparse
     >>> from tiecast.models.propagation.methods import Paper, both_ways
     >>> ties = both_ways(sparse.csr_array([[0, 3, 1], [2, 0, 0], [0, 0, 0]]))
     >>> said = sparse.csr_array([[0, 1.0], [1, 0], [1, 0]])
-    >>> found = surroundings(Propagation.over(Paper(), ties, said, np.ones(3)), Rows(ties), np.r_[0])
+    >>> propagation = Propagation.over(Paper(), ties, said, np.ones(3))
+    >>> found = surroundings(propagation, Rows(ties), np.array([0]))
     >>> np.concatenate([found.sent, found.exchanged, found.voices, found.agreement]).round(2)
     array([4., 2., 2., 1.])
     """

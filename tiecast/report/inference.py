@@ -10,12 +10,16 @@ _THEIRS = "Wen and Lin's"
 
 
 def topics(results: Result) -> Section:
-    found, ratio = results["implicit"], results["lift_ratio"]["active_people"]["ratio"]
+    found = results["implicit"]
     columns = "mean", "sd", "min", "max", "lift", "lift_standard_error"
     header = ["Method", "Mean C", "SD", "Least", "Most", "Lift", "Its error"]
     rows = [[method, *(one[name] for name in columns)] for method, one in found.items()]
     caption = f"C of {found['paper']['n']:,} held-out people"
-    caption += f"; diffusion's lift is {ratio:.2f} times paper's" if ratio and ratio > 0 else ""
+    ratios = [
+        [among.replace("_", " "), one["popularity"], one["ratio"]]
+        for among, one in results["lift_ratio"].items()
+    ]
+    ratio_header = ["Popularity is the mean of", "Its C", "Multiple"]
     shares = {
         method: [(at / 10 + 0.05, count / one["n"]) for at, count in enumerate(one["histogram"])]
         for method, one in found.items()
@@ -28,6 +32,7 @@ def topics(results: Result) -> Section:
         "(SD 0.217) on private data with 1,200 other topics: it is not comparable.",
         [
             Table(caption, header, rows, True),
+            Table("diffusion's lift as a multiple of paper's", ratio_header, ratios, True),
             Plot("The spread of C", "C", "Share of people", shares),
         ],
     )

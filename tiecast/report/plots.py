@@ -38,8 +38,8 @@ def as_svg(plot: Plot) -> str:
 
 
 def _draw(plot: Plot) -> Figure:
-    figure = Figure(figsize=(4.8, 3.3))
-    axes = figure.add_axes((0.15, 0.14, 0.81, 0.83))
+    figure = Figure(figsize=(4.8, 3.6))
+    axes = figure.add_axes((0.15, 0.13, 0.81, 0.73))
     lines = {name: points for name, points in plot.lines.items() if points}
     for (name, points), colour, marker in zip(lines.items(), cycle(_COLOURS), cycle(_MARKERS)):
         shape = marker if len(points) <= _MOST_MARKED_POINTS else ""
@@ -59,5 +59,5 @@ def _draw(plot: Plot) -> Figure:
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
     if len(axes.lines) > 1:
-        axes.legend(fontsize=8, edgecolor="none")
+        figure.legend(loc="upper center", ncols=3, fontsize=8, frameon=False, columnspacing=1)
     return figure

@@ -80,14 +80,15 @@ def _parts(gates: Mapping[str, Result], measure: str) -> list[Table | Plot]:
     deciles = {
         name: [(decile["predicted"], decile["actual"]) for decile in one["deciles"]]
         for name, one in gates.items()
+        if all(0 <= decile["predicted"] <= 1 for decile in one["deciles"])  # else off the scale
     }
     actual = [y for points in deciles.values() for _, y in points]
     diagonal = "perfect", [(end, end) for end in (min(actual), max(actual))]
     return [
         Table("the gain from gating", [*header, "Perfect 25%"], rows, True),
-        *_classifiers(gates, measure),
         Plot("Gain by coverage", "Share of people served", "Gain, %", gains),
         Plot("Calibration, by tenth of people", "Predicted", "Actual", deciles, reference=diagonal),
+        *_classifiers(gates, measure),
     ]
 
 
