@@ -63,6 +63,8 @@ def test_wrong_arguments_are_named(tiecast_replay):
         tiecast_replay(tie("bob"), until="Friday")
     with pytest.raises(SettingsError, match="no setting redis, topic"):
         tiecast_replay(tie("bob"), topic=3, redis="unix:///none")
+    with pytest.raises(SettingsError, match="Expected `array`, got `str` - at `excluded`"):
+        tiecast_replay(tie("bob"), excluded="bob")
     with pytest.raises(SettingsError, match="earlier call"):
         tiecast_replay(tie("bob"), into=Client("unix:///none"))
 
@@ -75,6 +77,12 @@ def test_the_developers_settings_give_way_to_the_tests(tiecast_replay, monkeypat
     with Client() as client:
         assert (client.store.shape.method, client.store.shape.tolerance) == ("paper", 0.02)
         assert client.store.redis.exists("tiecast:person:bob")
+
+
+def test_a_pinned_model_keeps_the_labels_as_events_are_added(tiecast_replay, cli, tmp_path):
+    cli("train", EVENTS, "--out", tmp_path / "model")
+    early = tiecast_replay(EVENTS, until="2026-01-04", model=tmp_path / "model")
+    assert early.topics() == tiecast_replay(EVENTS, model=tmp_path / "model").topics() != []
 
 
 def test_the_servers_end_with_the_block():

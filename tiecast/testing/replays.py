@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from datetime import date
 from itertools import compress
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
+
+import msgspec
 
 from tiecast.client import Client
 from tiecast.errors import InputError, InvalidEventError, SettingsError
@@ -81,7 +83,12 @@ class Replays:
     def _start(self, settings: Mapping[str, Any]) -> Client:
         if unknown := settings.keys() - (set(Settings.__struct_fields__) - {"redis"}):
             raise SettingsError(f"a replay has no setting {', '.join(sorted(unknown))}")
-        chosen = Settings(redis=self._opened.enter_context(scratch_redis()), **settings)
+        fields = {name: fspath(v) if isinstance(v, PathLike) else v for name, v in settings.items()}
+        fields["redis"] = self._opened.enter_context(scratch_redis())
+        try:
+            chosen = msgspec.convert(fields, Settings)
+        except msgspec.ValidationError as error:
+            raise SettingsError(f"invalid setting: {error}".replace("$.", "")) from None
         client = self._opened.enter_context(Client(chosen.redis, chosen.namespace, chosen.secret))
         self._settings[client] = chosen
         return client
