@@ -31,7 +31,7 @@ def diverse_top(vectors: Array, similarity: Array, count: int = TOP) -> NDArray[
 def strongest(vectors: Array, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
     """Each row's greatest positive entries, as columns and values; then -1 and 0."""
     best, scores = np.full((len(vectors), count), -1), np.zeros((len(vectors), count))
-    _rank_dense(np.ascontiguousarray(vectors, np.float64), best, scores)
+    _rank_dense(np.ascontiguousarray(vectors), best, scores)
     return best, scores
 
 
@@ -67,7 +67,7 @@ def _rank_dense(values: Array, best: Array, scores: Array) -> None:
         least = 0.0
         for column in range(values.shape[1]):
             if values[row, column] > least:
-                least = _insert(column, values[row, column], best[row], scores[row])
+                least = _insert(column, np.float64(values[row, column]), best[row], scores[row])
 
 
 @njit(cache=True, nogil=True)

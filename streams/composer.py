@@ -1,7 +1,7 @@
 """Profile documents, made from what the engine holds."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, TypeVar
 
 import numpy as np
@@ -23,6 +23,7 @@ Entry = TypeVar("Entry", Term, TagTopic)
 
 _DIGITS = 7
 _SIDE = 5
+_VALUES_AT_ONCE = 1 << 20
 _BASES: tuple[Basis, ...] = ("popular", "own", "inferred", "blended")
 
 
@@ -34,6 +35,11 @@ class Composer:
         self._labels = [topics.label(topic) for topic in range(topics.size)] if topics else []
 
     def profiles(self, people: Indices) -> list[Profile]:
+        step = _VALUES_AT_ONCE // (len(self._labels) + 100) + 1
+        parts = (self._profiles(people[at : at + step]) for at in range(0, len(people), step))
+        return list(chain.from_iterable(parts))
+
+    def _profiles(self, people: Indices) -> list[Profile]:
         engine, channel = self._engine, self._mirror.topics
         own, inferred = channel.own.take(people), engine.topics.held.vectors[people]
         wrote, reached = np.diff(own.indptr) > 0, inferred.any(axis=1)
@@ -59,8 +65,7 @@ class Composer:
         both = np.flatnonzero(wrote & reached)
         written = own[both].toarray()
         sides = (
-            self._interests(side, strongest(side, _SIDE)[0])
-            for side in (written, inferred[both].astype(np.float64))
+            self._interests(side, strongest(side, _SIDE)[0]) for side in (written, inferred[both])
         )
         shares = own_share(channel.evidence[people[both]])[:, None]
         parts = (shares * np.take_along_axis(written, top[both], axis=1)).round(3).tolist()
@@ -84,7 +89,10 @@ class Composer:
     def _interests(self, vectors: Floats, top: Indices) -> list[list[Interest]]:
         rows, places = np.nonzero(top >= 0)
         chosen = top[rows, places]
-        topics, scores = chosen.tolist(), vectors[rows, chosen].round(_DIGITS).tolist()
+        topics, scores = (
+            chosen.tolist(),
+            vectors[rows, chosen].astype(float).round(_DIGITS).tolist(),
+        )
         entries = list(map(Interest, topics, scores, map(self._labels.__getitem__, topics)))
         return _cut(entries, (top >= 0).sum(axis=1))
 
@@ -108,6 +116,8 @@ def _lists(
     columns: Indices, scores: Floats, kind: Callable[..., Entry], names: Sequence[Any]
 ) -> list[list[Entry]]:
     filled = columns >= 0
+    if not filled.any():
+        return [[]] * len(columns)
     return _cut(_entries(columns[filled], scores[filled], kind, names), filled.sum(axis=1))
 
 

@@ -20,7 +20,7 @@ def own_share(words: Floats) -> Floats:
     return words / (words + _WORDS_FOR_HALF)
 
 
-def blend(own: sparse.csr_array, words: Floats, inferred: NDArray[Any]) -> Floats:
+def blend(own: sparse.csr_array, words: Floats, inferred: NDArray[Any]) -> NDArray[Any]:
     """Rows that sum to 1, or to 0 for someone who has neither kind.
 
     >>> own = sparse.csr_array([[1.0, 0], [1, 0], [0, 0]])
@@ -31,6 +31,6 @@ def blend(own: sparse.csr_array, words: Floats, inferred: NDArray[Any]) -> Float
     """
     writers = np.flatnonzero(np.diff(own.indptr))
     shares = np.where(inferred[writers].any(axis=1), own_share(words[writers]), 1)[:, None]
-    blended = inferred.astype(np.float64)
+    blended = inferred.copy()
     blended[writers] = shares * own[writers].toarray() + (1 - shares) * blended[writers]
     return blended

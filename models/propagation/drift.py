@@ -36,15 +36,15 @@ class Drift:
         self._coefficients = grown(self._coefficients, people)
         self.moved = grown(self.moved, people)
 
-    def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
-        """Take in a change to the ties of `tied`, and to some observed rows."""
+    def record(self, tied: Indices, shifts: Shifts, observed: Front) -> Indices:
+        """Take in a change to the ties of `tied` and to observed rows. Returns who it reached."""
         popular = self.propagation.popular
         self.popular_moved += float(np.abs(popular - grown(self._popular, len(popular))).sum())
         self._popular = popular
         self._change_bands(tied)
 
         # One lane carries the bound, and the other keeps the masses up to date.
-        front = observed
+        front, reached = observed, [tied]
         for step, masses in enumerate(self.masses[:3]):
             shifted = shifts.amounts * np.abs(masses[shifts.givers])
             lanes = [np.bincount(shifts.places, lane) for lane in (np.abs(shifted), shifted)]
@@ -52,9 +52,11 @@ class Drift:
             seed = _live(Front(shifts.takers, np.column_stack(lanes)))
             front = _live(front).pushed(self.propagation.flows.outward, seed)
             self.moved[front.nodes] += self._coefficients[front.nodes, step] * front.values[:, 0]
+            reached.append(front.nodes)
             if step < len(self.outdated):
                 self.outdated[step][front.nodes] = True
         self.masses[3][front.nodes] += front.values[:, 1]
+        return np.concatenate(reached)
 
     def _change_bands(self, people: Indices) -> None:
         old, new = self._coefficients[people], self.propagation.coefficients(people)

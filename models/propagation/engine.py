@@ -11,7 +11,8 @@ from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.held import KEPT_SHARE, TopLists, WholeVectors
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Indices, Mask, grown
-from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, Solver, SparseSteps
+from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, Solver
+from tiecast.models.propagation.sparse_steps import SparseSteps
 from tiecast.models.propagation.tracker import Tracker
 
 _LONGEST_WAIT = 1 << 30
@@ -46,7 +47,6 @@ class Engine:
         self.due = exists.copy()
         self._waited = np.zeros(len(exists), np.int32)
         self._near, self._round = np.zeros_like(exists), np.zeros_like(exists)
-        self._drop_unwanted(exists)
 
     @property
     def stale(self) -> Mask:
@@ -62,10 +62,8 @@ class Engine:
         self._near, self._round = grown(self._near, len(exists)), grown(self._round, len(exists))
         self.due[update.touched] = self._near[update.touched] = self._near[update.near] = True
         self._waited[update.touched] = _LONGEST_WAIT
-        for number, (tracker, change) in enumerate(
-            zip(self.trackers, update.channels, strict=True)
-        ):
-            tracker.record(update.tied, *change)
+        for number, tracker in enumerate(self.trackers):
+            tracker.record(update.tied, *update.channels[number])
             popular = tracker.propagation.popular
             distance = np.abs(popular - grown(self.popular[number], len(popular))).sum()
             if distance > KEPT_SHARE * self._tolerance:
@@ -73,7 +71,6 @@ class Engine:
                 if tracker is self.topics:
                     unreached = (tracker.ledger.reach == 0) & (tracker.propagation.masses == 0)
                     self.due |= unreached & exists
-        self._drop_unwanted(exists)
 
     def begin_round(self) -> None:
         """Have `advance` take on everyone who is stale now, however far from a change."""
@@ -111,23 +108,18 @@ class Engine:
         self._near[people] &= self.stale[people]
         return people
 
-    def _drop_unwanted(self, exists: Mask) -> None:
-        self.topics.stale &= exists
-        # Declared terms and a person's own tag topics are shown in place of inferred ones.
-        for tracker in self.terms, self.tags:
-            tracker.stale &= exists & (tracker.propagation.masses == 0)
-
 
 def _topic_tracker(channel: Propagation, tolerance: float) -> Tracker[WholeVectors]:
     drift, single = Drift(channel), tolerance >= 25 * _SINGLE_ERROR
     solver: Solver = EgoNetworks(channel)
     if not channel.method.strongest:
-        solver = DenseSteps(channel, drift, np.float32 if single else np.float64)
+        solver = DenseSteps(drift, np.float32 if single else np.float64)
     held = WholeVectors(len(channel.masses), len(channel.popular), channel.method.sharpness)
-    return Tracker(drift, solver, held, tolerance - single * _SINGLE_ERROR)
+    return Tracker(drift, solver, held, tolerance - single * _SINGLE_ERROR, for_writers=True)
 
 
 def _open_tracker(channel: Propagation, tolerance: float) -> Tracker[TopLists]:
+    """Declared terms and a person's own tag topics are shown in place of inferred ones."""
     drift = Drift(channel)
-    solver = EgoNetworks(channel) if channel.method.strongest else SparseSteps(channel, drift)
-    return Tracker(drift, solver, TopLists(len(channel.masses)), tolerance)
+    solver = EgoNetworks(channel) if channel.method.strongest else SparseSteps(drift)
+    return Tracker(drift, solver, TopLists(len(channel.masses)), tolerance, for_writers=False)

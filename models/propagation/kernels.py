@@ -68,25 +68,33 @@ def push(
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def multiply(left: Matrix, right: Matrix, places: Array, product: Matrix) -> None:
-    """Gustavson's sparse product. Its rows are not sorted. `places` starts as all -1."""
+def multiply(left: Matrix, right: Matrix, sums: Array, product: Matrix) -> float:
+    """Gustavson's product of matrices without negative entries. `sums` is all 0.
+
+    The product's rows are not sorted, and it needs one spare place. The result means nothing.
+    """
     starts, ends, columns, weights = left
     right_starts, right_ends, right_columns, right_weights = right
     product_starts, product_ends, product_columns, values = product
-    count = 0
+    count, fetched = 0, 0.0
     for row in range(len(starts)):
-        first = product_starts[row] = count
+        # Touching all the rows first lets their cache misses overlap.
         for slot in range(starts[row], ends[row]):
-            weight = weights[slot]
-            for entry in range(right_starts[columns[slot]], right_ends[columns[slot]]):
-                column = right_columns[entry]
-                if places[column] < first:
-                    places[column], product_columns[count] = count, column
-                    values[count] = weight * right_weights[entry]
-                    count += 1
-                else:
-                    values[places[column]] += weight * right_weights[entry]
+            first, end = right_starts[columns[slot]], right_ends[columns[slot]]
+            for entry in range(first, end, 8):
+                fetched += right_columns[entry] + right_weights[entry]
+        product_starts[row] = count
+        for slot in range(starts[row], ends[row]):
+            first, end = right_starts[columns[slot]], right_ends[columns[slot]]
+            for place in range(np.uint64(first), np.uint64(end)):
+                column = product_columns[np.uint64(count)] = np.uint32(right_columns[place])
+                before = sums[column]
+                sums[column] = after = before + weights[slot] * right_weights[place]
+                count += (before == 0) & (after > 0)
         product_ends[row] = count
+        for slot in range(product_starts[row], count):
+            values[slot], sums[product_columns[slot]] = sums[product_columns[slot]], 0
+    return fetched
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -15,6 +15,7 @@ class Ledger:
         people = len(drift.moved)
         self.reach = np.zeros(people)
         self.computed = np.zeros(people, bool)
+        self.has_priors = False
         self._priors = np.zeros(people)
         self._start = np.zeros(people)
         self._limit = np.where(np.any(drift.masses[1:], axis=0), -1.0, 0.0)
@@ -28,14 +29,16 @@ class Ledger:
     def settle(self, people: Indices, reach: Floats, priors: Floats, allowances: Floats) -> None:
         """Note that the people's vectors have just been worked out."""
         self.computed[people] = True
+        self.has_priors |= bool(priors.any())
         self.reach[people], self._priors[people] = reach, priors
         self._start[people] = start = self._load(people)
         self._limit[people] = start + allowances
         self._brink[people] = self._drift.moved[people] + reach / 2
 
-    def stale(self) -> Mask:
-        """Who has used up their allowance."""
-        return (self._load(slice(None)) > self._limit) | (self._drift.moved > self._brink)
+    def stale(self, people: Indices | slice) -> Mask:
+        """Who of them has used up their allowance."""
+        past_brink = self._drift.moved[people] > self._brink[people]
+        return past_brink | (self._load(people) > self._limit[people])
 
     def most_urgent(self, people: Indices, count: int) -> Indices:
         """Those who may have moved the most, that first."""

@@ -103,11 +103,11 @@ class Rows:
         """`weights @ self`, at the cost of the rows that it names. Its rows are not sorted."""
         bounds = weights.indptr.astype(np.int64)
         terms = np.concatenate(([0], np.cumsum(self.sizes(weights.indices))))
-        room = np.minimum(np.diff(terms[bounds]), self.width).sum()
+        room = np.minimum(np.diff(terms[bounds]), self.width).sum() + 1
         left = bounds[:-1], bounds[1:], weights.indices.astype(np.int32), weights.data
         edges, columns, values = np.zeros_like(bounds), np.empty(room, np.int32), np.empty(room)
         product = edges[:-1], edges[1:], columns, values
-        kernels.multiply(left, self.arrays, np.full(self.width, -1, np.int32), product)
+        kernels.multiply(left, self.arrays, np.zeros(self.width), product)
         parts = values[: edges[-1]], columns[: edges[-1]], edges.astype(np.int32)
         return sparse.csr_array(parts, shape=(len(bounds) - 1, self.width))
 

@@ -9,7 +9,7 @@ from tiecast.models.propagation.flows import Shifts
 from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.held import Fresh, Held
 from tiecast.models.propagation.ledger import Ledger
-from tiecast.models.propagation.rows import NOBODY, Indices
+from tiecast.models.propagation.rows import NOBODY, Indices, grown
 from tiecast.models.propagation.solvers import Solver
 
 Holder = TypeVar("Holder", bound=Held)
@@ -19,23 +19,30 @@ _MOST_IN_A_SLICE = 16_384
 
 
 class Tracker(Generic[Holder]):
-    """`record` each change, and `refresh` until nobody who is wanted is `stale`.
+    """`record` each change, and `refresh` until nobody is `stale`.
 
-    Changes merge: however many reach a person, their vector is worked out once.
+    Changes merge: however many reach a person, their vector is worked out once. A tracker that is
+    not `for_writers` leaves out those who have a row of their own.
     """
 
-    def __init__(self, drift: Drift, solver: Solver, held: Holder, tolerance: float) -> None:
+    def __init__(
+        self, drift: Drift, solver: Solver, held: Holder, tolerance: float, *, for_writers: bool
+    ) -> None:
         self.propagation, self.drift, self.held = drift.propagation, drift, held
         self.ledger = Ledger(drift)
-        self.stale = self.ledger.stale()
+        self.stale = np.zeros(len(drift.moved), bool)
         self.recomputed = 0
-        self._solver, self._tolerance = solver, tolerance
+        self._solver, self._tolerance, self._for_writers = solver, tolerance, for_writers
+        self._check(slice(None))
 
     def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
+        people, popular_moved = len(self.propagation.masses), self.drift.popular_moved
         for part in self.drift, self.ledger, self.held:
-            part.grow(len(self.propagation.masses))
-        self.drift.record(tied, shifts, observed)
-        self.stale = self.ledger.stale()
+            part.grow(people)
+        self.stale = grown(self.stale, people)
+        reached = np.concatenate((self.drift.record(tied, shifts, observed), observed.nodes))
+        moves_all = self.drift.popular_moved > popular_moved and self.ledger.has_priors
+        self._check(slice(None) if moves_all or len(reached) > people // 8 else reached)
 
     def refresh(self, people: Indices) -> Indices:
         """One slice of work, the most moved first. Returns those whose held vector changed."""
@@ -54,3 +61,8 @@ class Tracker(Generic[Holder]):
         self.stale[people[:done]] = False
         self.recomputed += done
         return np.concatenate(changed)
+
+    def _check(self, people: Indices | slice) -> None:
+        self.stale[people] = self.ledger.stale(people)
+        if not self._for_writers:
+            self.stale[people] &= self.propagation.masses[people] == 0

@@ -4,6 +4,7 @@ import random
 from collections import Counter
 from itertools import product
 
+import msgspec
 import numpy as np
 from scipy import sparse
 
@@ -17,12 +18,13 @@ DAY = 86_400
 WORDS = ["".join(letters) for letters in product("bdgkv", "ao", "mprz", "x")]
 TERMS = [f"term {number}" for number in range(70)]
 BANDS = Band(0, (1, 0.6, 0.1), 0.05), Band(2, (1, 0, 0.4), 0), Band(5, (0.5, 1, 1), 0.2)
-LEARNED = Weights(
+_LEARNED = Weights(
     topics=ChannelWeights(
         mutual=1, taker_exponent=0.8, giver_exponent=0.3, saturation=8, bands=BANDS, sharpness=2.5
     ),
     terms=ChannelWeights(giver_exponent=0.7, half_evidence=0, bands=BANDS),
 )
+LEARNED = msgspec.convert(msgspec.to_builtins(_LEARNED), Weights)  # with floats, as when stored
 
 
 def model_of(weights):

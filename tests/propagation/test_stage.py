@@ -1,0 +1,94 @@
+"""What the live stage spends, and in what order."""
+
+import pytest
+from scipy import sparse
+
+from tests.propagation.scenario import LEARNED, WORDS, drain, model_of
+from tests.propagation.test_profiles import GAS, GOLF, mail, tie
+from tiecast.models.model import Model
+from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.log import read_changes, read_log_end
+from tiecast.state.model_keys import adopt
+from tiecast.state.profiles import read_popular, read_profiles
+from tiecast.streams.stages import propagate
+
+CHAIN = [f"p{number:03}" for number in range(60)]
+
+
+def published_by(store, action):
+    before = read_log_end(store)[1]
+    action()
+    end = read_log_end(store)[1]
+    return read_changes(store, before, end).profiles if end != before else []
+
+
+@pytest.fixture(params=["diffusion", "paper"])
+def chain(request, pinned, feed, start):
+    """Sixty people in a row, who have each written 1,000 words."""
+    store = pinned(method=request.param)
+    feed(store, [*map(tie, CHAIN, CHAIN[1:]), *(mail(one, [], {GAS: 1_000}) for one in CHAIN)])
+    stage = start(store)
+    drain(stage)
+    return store, stage
+
+
+def test_an_idle_stage_writes_nothing(chain):
+    store, stage = chain
+    before = store.redis.info("persistence")["rdb_changes_since_last_save"]
+    assert not stage.step(wait=0.01)
+    assert store.redis.info("persistence")["rdb_changes_since_last_save"] == before
+
+
+def test_a_small_change_rewrites_only_its_author(chain, feed):
+    store, stage = chain
+    feed(store, [mail("p030", [], {GOLF: 1})])
+    assert published_by(store, lambda: drain(stage)) == ["p030"]
+
+
+def test_a_burst_costs_each_person_within_three_ties_one_recomputation(chain, feed):
+    store, stage = chain
+    for time in range(20):
+        feed(store, [mail("p030", [], {GOLF: 1_000}, time)])
+    before = stage.engine.topics.recomputed
+    assert sorted(published_by(store, lambda: drain(stage))) == CHAIN[27:34]
+    assert stage.engine.topics.recomputed - before <= 7
+
+
+def test_under_load_contacts_go_first_and_the_others_wait_for_a_round(chain, feed, monkeypatch):
+    store, stage = chain
+    monkeypatch.setattr(propagate.time, "monotonic", lambda: 0.0)
+    feed(store, [mail("p030", [], {GOLF: 50_000})])
+    assert published_by(store, stage.step) == ["p030", "p029", "p031"]
+
+    monkeypatch.setattr(propagate.time, "monotonic", lambda: float("inf"))
+    feed(store, [mail("p000", [], {GAS: 1})])
+    assert set(published_by(store, stage.step)) == {"p000", "p027", "p028", "p032", "p033"}
+
+
+def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, start, monkeypatch):
+    monkeypatch.setattr(propagate, "_PROFILES_PER_SLICE", 7)
+    backwards = TopicModel(WORDS[::-1], sparse.eye_array(len(WORDS), format="csr"))
+    old, new = model_of(LEARNED), Model(backwards, LEARNED)
+    topics = {old.version: WORDS.index(GAS), new.version: WORDS[::-1].index(GAS)}
+    store = new_store()
+    store.atomically(lambda transaction: adopt(transaction, old))
+    feed(
+        store, [mail(one, [other], {GAS: 9}) for one, other in zip(CHAIN, CHAIN[1:], strict=False)]
+    )
+    drain(start(store))
+    store.atomically(lambda transaction: adopt(transaction, new))
+
+    seen, stage = [], start(store)
+    while stage.step():
+        profiles = [*read_profiles(store, CHAIN), read_popular(store)]
+        for profile in profiles:
+            [interest] = profile.interests
+            assert (interest.topic, interest.label) == (topics[profile.model], GAS)
+            key = store.keys.public("topic", profile.model, str(interest.topic))
+            assert store.redis.ttl(key) == -1
+        seen.append({profile.model for profile in profiles})
+        if len(seen) == 4:
+            stage = start(store)  # a crash midway
+    assert {old.version, new.version} in seen
+    assert seen[-1] == {new.version}
+    assert store.redis.ttl(store.keys.public("topic", old.version, "0")) > 0
