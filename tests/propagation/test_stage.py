@@ -1,5 +1,7 @@
 """What the live stage spends, and in what order."""
 
+from itertools import pairwise
+
 import pytest
 from scipy import sparse
 
@@ -72,9 +74,7 @@ def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, 
     topics = {old.version: WORDS.index(GAS), new.version: WORDS[::-1].index(GAS)}
     store = new_store()
     store.atomically(lambda transaction: adopt(transaction, old))
-    feed(
-        store, [mail(one, [other], {GAS: 9}) for one, other in zip(CHAIN, CHAIN[1:], strict=False)]
-    )
+    feed(store, [mail(one, [other], {GAS: 9}) for one, other in pairwise(CHAIN)])
     drain(start(store))
     store.atomically(lambda transaction: adopt(transaction, new))
 
