@@ -18,9 +18,8 @@ from tiecast.state.store import Store
 from tiecast.state.transaction import Argument, Transaction
 
 Ledger = Literal["people", "items"]
-# A sorted set's key without the namespace, a member, and its score.
-Entry = tuple[str, str, int]
-Listing = list[Entry]
+# For each member, its score in each sorted set, by that set's key without the namespace.
+Listing = dict[str, dict[str, int]]
 Traits = dict[int | str, float]
 
 # Scores are whole millionths, which Redis parses and prints far faster than fractions.
@@ -110,16 +109,15 @@ def relist(transaction: Transaction, ledger: Ledger, listings: Mapping[str, List
         packed = _encode(listing) if listing else False
         if packed == before:
             continue
-        fresh = listing
-        if before:
-            old = set(_decode(before))
-            fresh = [entry for entry in listing if entry not in old]
-            kept = {entry[:2] for entry in listing}
-            for key, member, _ in old:
-                if (key, member) not in kept:
-                    removed[key].append(member)
-        for key, member, score in fresh:
-            added[key] += str(score), member
+        old = _decode(before) if before else {}
+        for member, scores in old.items():
+            for key in scores.keys() - listing.get(member, ()):
+                removed[key].append(member)
+        for member, scores in listing.items():
+            known = old.get(member, {})
+            for key, score in scores.items():
+                if known.get(key) != score:
+                    added[key] += str(score), member
         if packed:
             recorded += name, packed
         else:

@@ -1,5 +1,6 @@
 """The stage that keeps the indexes behind `who`, `similar`, `recommend` and the search box."""
 
+import time
 from collections import OrderedDict
 
 from tiecast.state.catalogue import Ledger, Listing, read_listed, relist
@@ -11,6 +12,9 @@ from tiecast.streams.stages.follower import Follower
 
 # Nobody waits on a replay. Live, a commit must not keep a lookup waiting.
 _PER_COMMIT, _PER_LIVE_COMMIT = 1_000, 250
+# While profiles keep changing, resting lets one person's changes merge and leaves the processor to
+# the stages that lookups wait for.
+_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 3, 0.2
 
 
 class Catalogue(Follower):
@@ -24,18 +28,24 @@ class Catalogue(Follower):
             "people": OrderedDict.fromkeys(read_listed(self.store, "people")),
             "items": OrderedDict.fromkeys(read_listed(self.store, "items")),
         }
+        self._is_stirred = False
         self._queue(read_people(self.store), self._shelf.load())
 
     def absorb(self, changes: Changes) -> None:
+        self._is_stirred = bool(changes.profiles)
         self._queue(changes.profiles + changes.tagged, self._shelf.absorb(changes))
 
     def work(self) -> bool:
+        started = time.monotonic()
         for ledger, waiting in self._waiting.items():
             count = min(len(waiting), _PER_LIVE_COMMIT if self.live else _PER_COMMIT)
             if names := [waiting.popitem(last=False)[0] for _ in range(count)]:
                 transaction = self.transaction()
                 relist(transaction, ledger, self._listings(ledger, names))
                 transaction.commit()
+        if self.live and self._is_stirred:
+            time.sleep(min((time.monotonic() - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
+        self._is_stirred = False
         return any(self._waiting.values())
 
     def _listings(self, ledger: Ledger, names: list[str]) -> dict[str, Listing]:

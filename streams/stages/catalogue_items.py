@@ -67,7 +67,7 @@ class Shelf:
 
     def listings(self, names: Sequence[str]) -> dict[str, Listing]:
         """An item scores its share of a topic, more for more words and for more holders."""
-        listings: dict[str, Listing] = {name: [] for name in names}
+        listings: dict[str, Listing] = {name: {} for name in names}
         described = self._pages(_addresses(names, "page:")) + self._files(
             _addresses(names, "file:")
         )
@@ -80,13 +80,16 @@ class Shelf:
         shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
         for (item, holders, _), row, size in zip(described, shares, words.tolist(), strict=True):
             scale = MILLION * math.log2(1 + len(holders)) * size / (size + _WORDS_FOR_HALF_WEIGHT)
-            member, mark = msgspec.json.encode(item).decode(), item_id(item.kind, item.address)
-            listing = listings[f"{item.kind}:{item.address}"]
-            for topic in np.flatnonzero(row >= _LEAST_SHARE).tolist():
-                key = items_key(topic_subject(self._model.version, topic))
-                listing.append((key, member, round(row[topic] * scale)))
-            if listing:
-                listing += [(seen_key(holder), mark, 0) for holder in holders]
+            topics = np.flatnonzero(row >= _LEAST_SHARE).tolist()
+            scores = {
+                items_key(topic_subject(self._model.version, topic)): round(row[topic] * scale)
+                for topic in topics
+            }
+            if scores:
+                listings[f"{item.kind}:{item.address}"] = {
+                    msgspec.json.encode(item).decode(): scores,
+                    item_id(item.kind, item.address): dict.fromkeys(map(seen_key, holders), 0),
+                }
         return listings
 
     def _pages(self, urls: list[str]) -> list[_Described]:

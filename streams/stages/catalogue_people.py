@@ -26,7 +26,7 @@ Scores = Sequence[tuple[Any, float]]
 # Those who wrote of a subject, or declared it, come before those who only know them.
 _INFERRED = 0.3
 # Someone is listed under their first interests of each kind, and under any other with this score.
-_ALWAYS, _LEAST_SCORE = 2, 0.03
+_ALWAYS, _LEAST_SCORE = 2, 0.05
 
 
 def list_people(store: Store, people: Sequence[str]) -> dict[str, Listing]:
@@ -34,23 +34,19 @@ def list_people(store: Store, people: Sequence[str]) -> dict[str, Listing]:
     taggers = [person for person, profile in profiles.items() if profile and profile.tag_topics]
     tagged = dict(zip(taggers, read_person_topics(store, taggers), strict=True))
     return {
-        person: _listing(person, profile, tagged.get(person)) if profile else []
+        person: _listing(person, profile, tagged.get(person)) if profile else {}
         for person, profile in profiles.items()
     }
 
 
 def _listing(person: str, profile: Profile, tagged: list[tuple[Tags, int]] | None) -> Listing:
-    listing = [(NAMES, person, 0)]
+    lists = {NAMES: 0}
 
     def add(subject: Callable[[Any], str], scores: Scores, always: int = _ALWAYS) -> None:
-        listing.extend(
-            (who_key(subject(trait)), person, round(score * MILLION))
-            for place, (trait, score) in enumerate(scores)
-            if place < always or score >= _LEAST_SCORE
-        )
+        for place, (trait, score) in enumerate(scores):
+            if place < always or score >= _LEAST_SCORE:
+                lists[who_key(subject(trait))] = round(score * MILLION)
 
-    if traits := traits_of(profile):
-        listing.append((ALIKE, f"{signature(traits)}:{person}", 0))
     if profile.basis != "popular":
         add(partial(topic_subject, profile.model), _topics(profile))
     if profile.declared:
@@ -59,7 +55,9 @@ def _listing(person: str, profile: Profile, tagged: list[tuple[Tags, int]] | Non
         add(term_subject, [(one.term, one.score * _INFERRED) for one in profile.terms])
     if tagged:
         add(tag_subject, _tags(tagged))
-    return listing
+    if traits := traits_of(profile):
+        return {person: lists, f"{signature(traits)}:{person}": {ALIKE: 0}}
+    return {person: lists}
 
 
 def _topics(profile: Profile) -> Scores:

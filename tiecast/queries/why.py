@@ -31,12 +31,13 @@ def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
         # Declared terms are published as they are, with nothing inferred among them.
         return replace(nothing, own=float(column in channel.own.take(person).indices))
 
-    inferred = channel.infer(person)
+    influence = channel.influence(person)
+    inferred = channel.infer(person, influence)
     own, borrowed = _sides(channel, person, inferred.vectors(channel.popular), column)
     if not own + borrowed:
         return replace(nothing, popular=outline.popular)
-    givers, influence, _ = channel.influence(person)
-    gifts = influence[:, 0] * _column(channel.observed, givers, column)
+    givers = influence.nodes
+    gifts = influence.values[:, 0] * _column(channel.observed, givers, column)
     prior = inferred.priors[0] * channel.popular[column]
     scale = borrowed and borrowed / (own + borrowed) / (gifts.sum() + prior)
 
