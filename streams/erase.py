@@ -1,5 +1,7 @@
 """Forgetting a person."""
 
+import msgspec
+
 from tiecast.state.declarations import erase_declaration
 from tiecast.state.own import erase_own
 from tiecast.state.people import GROUPS, group_key
@@ -39,6 +41,7 @@ def erase(merge: Merge, person: str) -> None:
     transaction.write(
         "UNLINK", keys.public("person", person), keys.changes, keys.private("predictor")
     )
+    transaction.write("PUBLISH", keys.public("changed"), msgspec.json.encode([person]))
     note_forgetting(transaction)
     transaction.start_generation()
 

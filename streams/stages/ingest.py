@@ -1,7 +1,7 @@
 """Events to sums, exactly once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, get_args
 
@@ -131,10 +131,13 @@ class Ingest:
             raise ConflictError("the batch was read before its `forget`")
 
     def _reexpress_authors(self, batch: Batch) -> None:
-        names = (one.sender if isinstance(one, Message) else one.user for one in batch.events)
-        if stale := stale_among(self.store, map(self._identities.__getitem__, names)):
-            transaction = self.store.transaction()
-            self._begin(transaction)
-            reexpress(transaction, self.model, self._lexicon, stale)
-            transaction.commit()
-            raise ConflictError("the batch was read before its authors were re-expressed")
+        def authors() -> Iterator[str | None]:
+            for one in batch.events:
+                yield self._identities[one.sender if isinstance(one, Message) else one.user]
+
+        while stale := stale_among(self.store, authors()):
+            self.store.atomically(partial(self._reexpress, stale))
+
+    def _reexpress(self, people: list[str], transaction: Transaction) -> None:
+        self._begin(transaction)
+        reexpress(transaction, self.model, self._lexicon, people)
