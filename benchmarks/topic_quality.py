@@ -13,7 +13,7 @@ from tiecast.models.topics.training import training_counts
 from tiecast.streams.learning import learn_topics
 
 TOP_WORDS = 10
-TOMOTOPY_SWEEPS = 500
+TOMOTOPY_SWEEPS = 200
 
 
 def run(data: Path) -> Iterator[Figure]:
@@ -44,6 +44,7 @@ def tomotopy_words(counts: sparse.csr_array, topics: int) -> np.ndarray:
     model = tomotopy.LDAModel(k=topics, seed=0)
     for row in np.split(np.arange(counts.nnz), counts.indptr[1:-1]):
         model.add_doc(np.repeat(counts.indices[row], counts.data[row]).astype(str).tolist())
+    model.optim_interval = 0  # re-estimating the priors would triple its time
     model.train(TOMOTOPY_SWEEPS, workers=1)
     words = np.zeros((topics, counts.shape[1]))
     words[:, list(map(int, model.used_vocabs))] = list(

@@ -21,8 +21,8 @@ _LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from
 _LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC = 80_000, 125
 
 # Both priors start wide and narrow as the sweeps go: the sampler settles far sooner and better.
-_FIRST_ALPHA_SUM, _FIRST_BETA = 40.0, 0.1
-_ALPHA, _BETA = 0.02, 0.02
+_FIRST_ALPHA_SUM, _FIRST_BETA = 20.0, 0.1
+_ALPHA, _BETA = 0.04, 0.02
 _STEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 50, 200
 _AVERAGED_SWEEPS = 5
 
