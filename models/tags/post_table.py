@@ -47,6 +47,7 @@ class PostTable:
         self.today = 0
         self.size = 0  # how many posts count
         self._window = window
+        self._clock_is_set = False
         self._rows = Numbering()
         self._posts_of_set = Chains()
         self._put: list[Array] = []
@@ -70,18 +71,24 @@ class PostTable:
         present = np.array([some is not None for some in tags])
         retagged = present & (self.filed[posts] != nodes)
         self._posts_of_set.add(nodes[retagged], posts[retagged], len(self.sets.trie))
-        self.posts_by_day.subtract(self.days[posts[self.filed[posts] != NOTHING]].tolist())
+        left = self.days[posts[self.filed[posts] != NOTHING]].tolist()
         self.filed[posts] = np.where(present, nodes, NOTHING)
         self.times[posts] = times
         self.days[posts] = self.times[posts] // SECONDS_PER_DAY
-        self.posts_by_day.update(self.days[posts[present]].tolist())
+        came = self.days[posts[present]].tolist()
+        self.posts_by_day.subtract(left)
+        self.posts_by_day.update(came)
+        # More posts on the clock's own day cannot move it, and to read years of days is slow.
+        self._clock_is_set &= not left and came.count(self.today) == len(came)
         self._put.append(posts)
 
     def advance(self) -> Array:
         """Set the clock and count what was put. Returns the posts put or crossed by the window."""
         self.previous[self._advanced] = self.counted[self._advanced]
         posts, self._put = distinct(self._advanced[:0], *self._put), []
-        opened_on, self.today = self.first_day, current_day(self.posts_by_day)
+        opened_on = self.first_day
+        if not self._clock_is_set:
+            self.today, self._clock_is_set = current_day(self.posts_by_day), True
         if self.first_day is None:
             self.counted[posts] = self.filed[posts]
         else:
