@@ -88,15 +88,12 @@ class StageProcesses:
     def _reap(self, stage: str) -> None:
         """A stage's writes are atomic, so it may be killed at any point."""
         process = self.running.pop(stage)
-        assert process.pid is not None
         process.kill()
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
         process.join()
 
 
 def _follow(stage: str, url: str, namespace: str) -> None:
-    os.setpgid(0, 0)  # so that a training run ends with its stage
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the worker's to handle
     threading.Thread(target=_end_with_worker, daemon=True).start()
     draining = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: draining.set())
@@ -131,4 +128,4 @@ def _end_with_worker() -> None:
     worker = multiprocessing.parent_process()
     assert worker is not None
     worker.join()
-    os.killpg(0, signal.SIGKILL)
+    os._exit(1)

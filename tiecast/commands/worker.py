@@ -70,8 +70,13 @@ def command(
     worker = Worker(
         broker, open_store, chosen, session_timeout=session_timeout, accept_gaps=accept_gaps
     )
+
+    def drain(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
+        worker.stop()
+
     for ending in signal.SIGTERM, signal.SIGINT:
-        signal.signal(ending, lambda *_: worker.stop())
+        signal.signal(ending, drain)
     with reporting_health(worker, health_host, health_port):
         run(worker)
 
