@@ -1,9 +1,8 @@
 """Wen and Lin's scale, generated: a replay, then a worker that starts on its store.
 
-BENCHMARK_SHARE=0.1 runs a tenth of the people and events.
+The events, 7 GB of them, are generated into the data folder unless they are there.
 """
 
-import os
 import subprocess
 import tempfile
 import time
@@ -13,7 +12,7 @@ from pathlib import Path
 from benchmarks.measure import Figure, Stopwatch
 from benchmarks.memory import PeakMemory
 from tests.live.apache_kafka import ApacheKafka
-from tests.live.processes import TIECAST, WorkerProcess, run_tiecast
+from tests.live.processes import TIECAST, WorkerProcess, cpu_seconds, run_tiecast
 from tiecast import Producer
 from tiecast.state.embedded import scratch_redis
 from tiecast.state.progress import STAGES, is_running, unsettled_stages
@@ -31,15 +30,16 @@ _TOPICS = 1_200
 
 
 def run(data: Path) -> Iterator[Figure]:
-    share = float(os.environ.get("BENCHMARK_SHARE", 1))
-    sizes = [f"--{name}={round(size * share)}" for name, size in _SIZES.items()]
+    events = data / "full-scale.jsonl"
+    if not events.exists():
+        sizes = [f"--{name}={size}" for name, size in _SIZES.items()]
+        run_tiecast(data, "generate", *sizes, f"--subjects={_TOPICS}", "--out=unfinished.jsonl")
+        (data / "unfinished.jsonl").rename(events)
     with tempfile.TemporaryDirectory() as name, scratch_redis() as url:
         folder = Path(name)
-        run_tiecast(folder, "generate", *sizes, f"--subjects={_TOPICS}", "--out=events.jsonl")
-        replay = [*TIECAST, "replay", "events.jsonl", f"--topics={_TOPICS}", f"--redis={url}"]
+        replay = [*TIECAST, "replay", str(events), f"--topics={_TOPICS}", f"--redis={url}"]
         with PeakMemory() as memory, Stopwatch() as watch:
             subprocess.run(replay, cwd=folder, check=True)
-        (folder / "events.jsonl").unlink()
         store = Store.open(url)
         server = store.redis.info()
         yield Figure("replay until settled", watch.wall / 60, "min")
@@ -65,6 +65,7 @@ def _restart(folder: Path, store: Store) -> Iterator[Figure]:
                     assert worker.process.poll() is None, worker.log
                     time.sleep(0.5)
                 yield Figure("and has settled after", time.monotonic() - started, "s")
+                yield Figure("its CPU", cpu_seconds(worker.process.pid), "s")
             yield Figure("its peak memory, with Redis's", memory.gigabytes, "GB")
         finally:
             worker.stop()
