@@ -33,7 +33,7 @@ class Catalogue(Follower):
 
     def absorb(self, changes: Changes) -> None:
         self._is_stirred = bool(changes.profiles)
-        self._queue(changes.profiles + changes.tagged, self._shelf.absorb(changes))
+        self._queue(changes.profiles + changes.own + changes.tagged, self._shelf.absorb(changes))
 
     def work(self) -> bool:
         started = time.monotonic()
@@ -49,7 +49,10 @@ class Catalogue(Follower):
         return any(self._waiting.values())
 
     def _listings(self, ledger: Ledger, names: list[str]) -> dict[str, Listing]:
-        return list_people(self.store, names) if ledger == "people" else self._shelf.listings(names)
+        if ledger == "items":
+            return self._shelf.listings(names)
+        topics = self.model.topics
+        return list_people(self.store, names, topics.size if topics else 0, self.today)
 
     def _queue(self, people: list[str], items: list[str]) -> None:
         self._waiting["people"].update(dict.fromkeys(people))

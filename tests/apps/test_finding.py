@@ -34,6 +34,14 @@ def test_who_puts_those_who_wrote_of_it_before_those_who_only_know_them(office):
     assert office.who("knitting") == office.who("") == []
 
 
+def test_one_word_or_one_post_makes_nobody_the_expert(client_of):
+    events = [note("passer-by", gas=1), note("expert", gas=700, law=300)]
+    events += [bookmark("passer-by", "https://x.org/0", "chess")]
+    events += [bookmark("expert", f"https://x.org/{n}", ("go", "chess")[n % 2]) for n in range(30)]
+    client = client_of(events)
+    assert names(client.who(GAS)) == names(client.who("chess")) == ["expert", "passer-by"]
+
+
 def test_tags_that_the_model_lacks_find_those_who_used_them(client_of):
     posts = [("ann", "c++"), ("ann", "c++"), ("cy", "c++"), ("eve", "webcomic")]
     events = [bookmark(user, f"https://x.org/{at}", tag) for at, (user, tag) in enumerate(posts)]

@@ -2,6 +2,7 @@ import asyncio
 import json
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import msgspec
 import pytest
@@ -83,6 +84,7 @@ def test_a_wrong_secret_is_refused_and_the_variable_is_used(client_of, monkeypat
         Client(client.url, client.namespace, "salt").person("ann")
     monkeypatch.setenv("TIECAST_SECRET", "pepper")
     assert Client(client.url, client.namespace).person("ann") == client.person("ann")
+    assert Client(client.url, client.namespace).key_name("ann") == client.key_name("ann")
 
 
 def test_without_a_url_the_store_is_found_as_the_commands_find_it(office, tmp_path, monkeypatch):
@@ -133,6 +135,13 @@ def test_the_async_client_answers_as_the_blocking_one(client_of):
     assert asyncio.run(ask()) == expected
 
 
+def test_a_client_may_have_hundreds_of_connections_in_use(office):
+    with ExitStack() as stack:
+        for _ in range(150):
+            stack.enter_context(office.changes())
+        assert office.person("ann").basis == "blended"
+
+
 def test_subscribers_hear_of_the_people_they_asked_for(client_of):
     client = client_of(OFFICE, aliases=ALIASES)
     with client.changes(["ann@corp.com"]) as hers, client.changes() as all_of_them:
@@ -140,6 +149,13 @@ def test_subscribers_hear_of_the_people_they_asked_for(client_of):
         assert {"gus", "ivy"} <= set(all_of_them.wait(10))
         add(client.store, [note("ann", solar=900)])
         assert next(iter(hers)) == ["ann"]
+
+
+def test_subscribers_hear_that_someone_was_forgotten(client_of):
+    client = client_of(OFFICE)
+    with client.changes(["hal"]) as changes:
+        add(client.store, [event("forget", user="hal")])
+        assert (changes.wait(10), client.person("hal")) == (["hal"], None)
 
 
 def test_an_async_subscriber_hears_of_a_change(client_of):

@@ -6,8 +6,9 @@ import {
 } from "./parts.js";
 
 function whoCard(subject) {
+  const row = (match) => ({ ...matchRow(match), text: match.score.toFixed(2) });
   const list = (near) =>
-    paged("who", { ...subject, near, limit: 20 }, (all) => ranking(all.map(matchRow), "Nobody."));
+    paged("who", { ...subject, near, limit: 20 }, (all) => ranking(all.map(row), "Nobody."));
   const box = html("div", {}, list());
   const onchange = ({ target }) => box.replaceChildren(list(target.value || null));
   const near = html("input", { onchange, class: "near", placeholder: "Nearest to…", "aria-label": "Nearest to" });
