@@ -13,8 +13,9 @@ from scipy import sparse
 
 from benchmarks.measure import Figure, Stopwatch, event_file
 from benchmarks.profile_rig import propagator, until_settled
-from tiecast.models.propagation.batch import infer
-from tiecast.models.propagation.methods import Floats, Paper, strengths
+from tiecast.models.propagation.engine import Engine
+from tiecast.models.propagation.methods import Floats, Paper, both_ways, strengths
+from tiecast.models.propagation.propagation import Propagation
 from tiecast.settings import Settings
 from tiecast.state.embedded import scratch_redis
 from tiecast.streams.files import read_files
@@ -42,9 +43,9 @@ def run(data: Path) -> Iterator[Figure]:
 def _compare(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> Iterator[Figure]:
     count = sent.shape[0]
     shuffled = np.random.default_rng(0).permutation(count)
-    infer(Paper(), sent, own, words, shuffled[:1])  # compiles
+    _settled(sent[:9, :9], own[:9], words[:9])  # compiles
     with Stopwatch() as ours:
-        exact = infer(Paper(), sent, own, words)
+        exact = _settled(sent, own, words)
     yield Figure("paper, everyone, CPU", ours.cpu, "s")
     yield Figure("paper, everyone, wall", ours.wall, "s")
 
@@ -61,11 +62,22 @@ def _compare(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> It
         with Stopwatch() as theirs:
             vectors = np.array([one(person) for person in shuffled[:size].tolist()])
         vectors /= np.maximum(vectors.sum(axis=1, keepdims=True), 1e-300)
-        assert np.allclose(vectors, exact[shuffled[:size]])
+        assert np.allclose(vectors, exact[shuffled[:size]], atol=1e-5)
         for clock, label in ("cpu", "CPU"), ("wall", "wall"):
             everyone = getattr(theirs, clock) * count / size
             yield Figure(f"{name}, scaled up from {size:,} people, {label}", everyone, "s")
             yield Figure(f"{name} over tiecast, {label}", everyone / getattr(ours, clock), "times")
+
+
+def _settled(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> Any:
+    """As the stage does it at the default tolerance, from the counts on."""
+    topics = Propagation.over(Paper(), both_ways(sent), own, words)
+    unused = Propagation(Paper(), topics.flows, own[:, :0], 0 * words)
+    engine = Engine([topics, unused, unused], np.ones(len(words), bool), tolerance=0.02)
+    while engine.stale.any():
+        engine.begin_round()
+        engine.advance()
+    return engine.topics.held.vectors
 
 
 @njit

@@ -45,7 +45,11 @@ def strongest_over_floor(
     """
     best, scores = np.full((len(heights), TOP), -1), np.zeros((len(heights), TOP))
     highest = strongest(floor[None], TOP)[0][0]
-    parts = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
+    parts = (
+        rows.indptr.astype(np.int64),
+        rows.indices.astype(np.int32, copy=False),
+        rows.data.astype(float),
+    )
     _rank_sparse(*parts, heights, floor, highest[highest >= 0], best, scores)
     return best, scores
 

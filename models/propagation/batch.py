@@ -18,7 +18,7 @@ from tiecast.models.propagation.methods import Floats, Method, both_ways, sharpe
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.rows import Indices
 
-_LARGEST_SWEEP = 1 << 26  # values held at once
+_LARGEST_BLOCK = 1 << 26  # values held at once
 
 
 def infer(
@@ -36,16 +36,19 @@ def infer(
 
 def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[Floats]:
     """The people's inferred vectors in order, a block of bounded size at a time."""
-    width = len(propagation.popular)
-    done = 0
-    while done < len(people):
-        inferred = propagation.infer(people[done : done + LANES])
-        yield inferred.vectors(propagation.popular)
-        done += LANES
-        some = people[done : done + _LARGEST_SWEEP // max(width, 1)]
-        if propagation.sweep_cost() < inferred.crossed * len(some) / LANES:
-            vectors = np.empty((len(some), width))
-            for columns, values in propagation.sweep()[2]:
-                vectors[:, columns] = values[some]
-            yield sharpened(vectors, inferred.sharpness)
-            done += len(some)
+    width, circles = len(propagation.popular), propagation.flows.circles()
+    step = max(_LARGEST_BLOCK // max(width, 1), LANES)
+    for first in range(0, len(people), step):
+        some = people[first : first + step]
+        vectors = np.empty((len(some), width))
+        by_circle, spent = np.argsort(circles[some], kind="stable"), 0
+        for done in range(0, len(some), LANES):
+            if spent * len(some) > propagation.sweep_cost() * max(done, 1):
+                for columns, values in propagation.sweep()[2]:
+                    vectors[:, columns] = values[some]
+                sharpened(vectors, propagation.method.sharpness)
+                break
+            rows = by_circle[done : done + LANES]
+            inferred = propagation.infer(some[rows])
+            vectors[rows], spent = inferred.vectors(propagation.popular), spent + inferred.crossed
+        yield vectors

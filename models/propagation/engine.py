@@ -9,9 +9,10 @@ from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.flows import Shifts
 from tiecast.models.propagation.front import Front
 from tiecast.models.propagation.held import KEPT_SHARE, TopLists, WholeVectors
+from tiecast.models.propagation.methods import Real
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Indices, Mask, grown
-from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, Solver
+from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks
 from tiecast.models.propagation.sparse_steps import SparseSteps
 from tiecast.models.propagation.tracker import Tracker
 
@@ -36,11 +37,13 @@ class Engine:
 
     def __init__(self, channels: Sequence[Propagation], exists: Mask, tolerance: float) -> None:
         topics, terms, tags = channels
+        is_loose = tolerance >= 25 * _SINGLE_ERROR
+        real = np.float32 if is_loose else np.float64
         # Gaining or losing a whole vector is a distance of 1, which must always show.
-        self._tolerance = min(tolerance, 0.9)
-        self.topics = _topic_tracker(topics, self._tolerance)
-        self.terms = _open_tracker(terms, self._tolerance)
-        self.tags = _open_tracker(tags, self._tolerance)
+        self._tolerance = min(tolerance, 0.9) - is_loose * _SINGLE_ERROR
+        self.topics = _topic_tracker(topics, real, self._tolerance)
+        self.terms = _open_tracker(terms, real, self._tolerance)
+        self.tags = _open_tracker(tags, real, self._tolerance)
         self.trackers: list[Tracker[Any]] = [self.topics, self.terms, self.tags]
         self.popular = [channel.popular for channel in channels]
         self.popular_is_due = True
@@ -109,17 +112,15 @@ class Engine:
         return people
 
 
-def _topic_tracker(channel: Propagation, tolerance: float) -> Tracker[WholeVectors]:
-    drift, single = Drift(channel), tolerance >= 25 * _SINGLE_ERROR
-    solver: Solver = EgoNetworks(channel)
-    if not channel.method.strongest:
-        solver = DenseSteps(drift, np.float32 if single else np.float64)
+def _topic_tracker(channel: Propagation, real: Real, tolerance: float) -> Tracker[WholeVectors]:
+    drift = Drift(channel)
+    solver = EgoNetworks(channel, real) if channel.method.strongest else DenseSteps(drift, real)
     held = WholeVectors(len(channel.masses), len(channel.popular), channel.method.sharpness)
-    return Tracker(drift, solver, held, tolerance - single * _SINGLE_ERROR, for_writers=True)
+    return Tracker(drift, solver, held, tolerance, for_writers=True)
 
 
-def _open_tracker(channel: Propagation, tolerance: float) -> Tracker[TopLists]:
+def _open_tracker(channel: Propagation, real: Real, tolerance: float) -> Tracker[TopLists]:
     """Declared terms and a person's own tag topics are shown in place of inferred ones."""
     drift = Drift(channel)
-    solver = EgoNetworks(channel) if channel.method.strongest else SparseSteps(drift)
+    solver = EgoNetworks(channel, real) if channel.method.strongest else SparseSteps(drift)
     return Tracker(drift, solver, TopLists(len(channel.masses)), tolerance, for_writers=False)

@@ -62,6 +62,16 @@ class Flows:
         kernels.add_returns(self.inward.arrays, self.outward.values, people, back, totals)
         return totals
 
+    def circles(self) -> Indices:
+        """Each person's best-connected contact. Those who share one share most of their work."""
+        ties, people = self.inward.matrix(), len(self.inward)
+        ties.data = self.inward.sizes(ties.indices) * people + ties.indices
+        return (
+            np.asarray(ties.max(axis=1).toarray().ravel() % people)
+            if ties.nnz
+            else self.inward.sizes()
+        )
+
     def take_marked(self, people: Indices, marks: Mask) -> Indices:
         """The marked among the people and their contacts, who are then no longer marked."""
         found = np.empty(len(marks), np.int64)

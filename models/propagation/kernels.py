@@ -44,26 +44,25 @@ def push(
 ) -> int:
     """Pass each giver's lanes along their row. `places` says where each taker is in `takers`."""
     starts, ends, columns, weights = matrix
-    lanes = given.shape[1]
-    for index in range(len(givers)):
-        source = given[index]
-        for slot in range(starts[givers[index]], ends[givers[index]]):
-            taker, weight = columns[slot], weights[slot]
-            if places[taker] < 0:
+    # Unsigned indexes spare numba its test for negative ones.
+    lanes, real = np.uint64(given.shape[1]), given.dtype.type
+    for index in range(np.uint64(len(givers))):
+        for slot in range(np.uint64(starts[givers[index]]), np.uint64(ends[givers[index]])):
+            taker, weight = np.uint32(columns[slot]), real(weights[slot])
+            is_new = places[taker] < 0
+            if is_new:
                 places[taker], takers[count] = count, taker
-                target = taken[count]
                 count += 1
+            place = np.uint32(places[taker])
+            if is_new:
                 for lane in range(lanes):
-                    target[lane] = weight * source[lane]
+                    taken[place, lane] = weight * given[index, lane]
             elif strongest:
-                target = taken[places[taker]]
                 for lane in range(lanes):
-                    offer = weight * source[lane]
-                    target[lane] = offer if offer > target[lane] else target[lane]
+                    taken[place, lane] = max(taken[place, lane], weight * given[index, lane])
             else:
-                target = taken[places[taker]]
                 for lane in range(lanes):
-                    target[lane] += weight * source[lane]
+                    taken[place, lane] += weight * given[index, lane]
     return count
 
 

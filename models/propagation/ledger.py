@@ -16,6 +16,7 @@ class Ledger:
         self.reach = np.zeros(people)
         self.computed = np.zeros(people, bool)
         self.has_priors = False
+        self._circles = drift.propagation.flows.circles()
         self._priors = np.zeros(people)
         self._start = np.zeros(people)
         self._limit = np.where(np.any(drift.masses[1:], axis=0), -1.0, 0.0)
@@ -23,7 +24,7 @@ class Ledger:
         self._brink = np.zeros(people)
 
     def grow(self, people: int) -> None:
-        for name in "reach", "computed", "_priors", "_start", "_limit", "_brink":
+        for name in "reach", "computed", "_circles", "_priors", "_start", "_limit", "_brink":
             setattr(self, name, grown(getattr(self, name), people))
 
     def settle(self, people: Indices, reach: Floats, priors: Floats, allowances: Floats) -> None:
@@ -41,13 +42,14 @@ class Ledger:
         return past_brink | (self._load(people) > self._limit[people])
 
     def most_urgent(self, people: Indices, count: int) -> Indices:
-        """Those who may have moved the most, that first."""
+        """Those who may have moved the most, that first. Near equals go circle by circle."""
         load = np.maximum(self._load(people) - self._start[people], 1e-300)
-        urgency = load / (load + self.reach[people] + self._priors[people])
+        share = load / (load + self.reach[people] + self._priors[people])
+        keys = (-np.log2(share) // 2).astype(np.int64) * len(self._circles) + self._circles[people]
         if len(people) > count:
-            first = np.argpartition(-urgency, count)[:count]
-            people, urgency = people[first], urgency[first]
-        return people[np.argsort(-urgency, kind="stable")]
+            first = np.argpartition(keys, count)[:count]
+            people, keys = people[first], keys[first]
+        return people[np.argsort(keys, kind="stable")]
 
     def _load(self, people: Indices | slice) -> Floats:
         return self._drift.moved[people] + self._priors[people] * self._drift.popular_moved

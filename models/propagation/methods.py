@@ -15,6 +15,7 @@ from scipy import sparse
 from tiecast.models.propagation.weights import ChannelWeights
 
 Floats = NDArray[np.float64]
+Real = type[np.float32] | type[np.float64]
 Counts = NDArray[np.complex128]
 
 _LEAST_COUNT = 10

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.front import Front
-from tiecast.models.propagation.methods import Floats, Method, sharpened
+from tiecast.models.propagation.methods import Floats, Method, Real, sharpened
 from tiecast.models.propagation.rows import Indices, Rows, grown
 from tiecast.models.propagation.sweep import Sweep
 
@@ -88,9 +88,9 @@ class Propagation:
     def priors(self, people: Indices | slice, reach: Floats) -> Floats:
         return np.where(reach > 0, self.coefficients(people)[:, 3], 0)
 
-    def influence(self, people: Indices) -> Front:
+    def influence(self, people: Indices, real: Real = np.float64) -> Front:
         """The weight of everyone within three ties, in a lane for each of the distinct people."""
-        steps = self.coefficients(people)
+        steps = self.coefficients(people).astype(real)
         front = Front(people, np.diag(steps[:, 2]))
         for weights in steps[:, 1], steps[:, 0], np.zeros(len(people)):
             seed = Front(people, np.diag(weights))

@@ -1,6 +1,6 @@
 """What reaches some people now, before the prior is added."""
 
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,7 +8,7 @@ from scipy import sparse
 
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.drift import Drift
-from tiecast.models.propagation.methods import less_returned
+from tiecast.models.propagation.methods import Real, less_returned
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.rows import Indices, Mask, grow_in_place
 
@@ -23,7 +23,7 @@ class Solved(NamedTuple):
 
 
 class Solver(Protocol):
-    at_once: ClassVar[int]
+    at_once: int
 
     def solve(self, people: Indices) -> Solved: ...
 
@@ -31,13 +31,12 @@ class Solver(Protocol):
 class EgoNetworks:
     """Walks each person's three degrees. It keeps nothing, and serves either method."""
 
-    at_once: ClassVar[int] = LANES
-
-    def __init__(self, propagation: Propagation) -> None:
-        self._propagation = propagation
+    def __init__(self, propagation: Propagation, real: Real) -> None:
+        self._propagation, self._real = propagation, real
+        self.at_once = LANES * 8 // np.dtype(real).itemsize
 
     def solve(self, people: Indices) -> Solved:
-        return Solved(*_walked(self._propagation, people))
+        return Solved(*_walked(self._propagation, people, self._real))
 
 
 class DenseSteps:
@@ -47,9 +46,9 @@ class DenseSteps:
     surroundings, any number cost at most one sweep, and rounding errors never pile up.
     """
 
-    at_once: ClassVar[int] = 512
+    at_once = 512
 
-    def __init__(self, drift: Drift, real: type[np.floating]) -> None:
+    def __init__(self, drift: Drift, real: Real) -> None:
         self._propagation, self._drift = drift.propagation, drift
         shape = len(drift.moved), len(drift.propagation.popular)
         self._first, self._second = np.zeros(shape, real), np.zeros(shape, real)
@@ -73,7 +72,7 @@ class DenseSteps:
         unsure = np.flatnonzero(self._remove_returns(people, values))
         for start in range(0, len(unsure), LANES):
             some, values = unsure[start : start + LANES], values.astype(np.float64, copy=False)
-            values[some] = _walked(propagation, people[some])[0].toarray()
+            values[some] = _walked(propagation, people[some], np.float64)[0].toarray()
         rows = inward.sizes(near).sum() + inward.sizes(people).sum() + len(far) + 20 * len(people)
         return Solved(values, terms + int(rows) * values.shape[1] // 2)
 
@@ -92,8 +91,8 @@ class DenseSteps:
         return np.asarray(reached & (values.sum(axis=1) < returned / _MOST_RETURNED + _FAINTEST))
 
 
-def _walked(propagation: Propagation, people: Indices) -> tuple[sparse.csr_array, int]:
-    columns, values, crossed = propagation.influence(people).pushed(propagation.observed)
+def _walked(propagation: Propagation, people: Indices, real: Real) -> tuple[sparse.csr_array, int]:
+    columns, values, crossed = propagation.influence(people, real).pushed(propagation.observed)
     found = sparse.csr_array(values.T)
     parts = found.data, columns[found.indices].astype(np.int32), found.indptr
     return sparse.csr_array(parts, (len(people), propagation.observed.width)), LANES * crossed // 2

@@ -1,6 +1,6 @@
 """Diffusion of terms and tag topics, of which there are too many for dense rows."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +19,7 @@ class SparseSteps:
     It serves only those who have no row of their own, so that nothing returns to them.
     """
 
-    at_once: ClassVar[int] = 256
+    at_once = 256
 
     def __init__(self, drift: Drift) -> None:
         self._propagation, self._drift = drift.propagation, drift
