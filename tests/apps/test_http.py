@@ -79,7 +79,6 @@ def test_following_next_gives_everything_once(http, office, limit):
     names, offset = [], 0
     while offset is not None:
         page = http.get("/v1/names", params={"limit": limit, "offset": offset}).json()
-        assert page["items"]
         names, offset = names + page["items"], page["next"]
     assert names == office.names()
 

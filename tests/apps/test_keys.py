@@ -7,11 +7,13 @@ import subprocess
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 from redis.exceptions import NoPermissionError
 
-from tests.apps.office import GAS, OFFICE, add, names, note, tie
+from tests.apps.office import GAS, OFFICE, add, bookmark, names, note, tie
 from tiecast import Client, NotAllowedError
+from tiecast.http.server import serving
 from tiecast.state.profiles import Profile
 
 PAGE = (Path(__file__).parents[2] / "docs" / "keys.md").read_text(encoding="utf-8")
@@ -89,6 +91,17 @@ def test_the_app_user_gets_what_the_page_promises(client_of):
     with app.changes(["gus"]) as changes:
         add(admin.store, [tie("gus", "ann")])
         assert changes.wait(10) == ["gus"]
+
+
+def test_a_server_with_the_app_user_gives_first_pages_and_refuses_the_rest(client_of):
+    posts = [bookmark(f"p{number}", "https://x.org/gas", "gas") for number in range(12)]
+    with (
+        serving(as_app(client_of(posts), READER), port=0) as address,
+        httpx.Client(base_url=f"{address}/v1", trust_env=False, timeout=60) as http,
+    ):
+        assert http.get("/tags/users?tag=gas").json()["next"] == 10
+        for path in "/tags/users?tag=gas&offset=10", "/ties?person=p1", "/status":
+            assert http.get(path).status_code == 403
 
 
 def test_with_the_model_the_app_user_reads_words_but_still_no_ties(client_of):

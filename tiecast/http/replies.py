@@ -24,7 +24,7 @@ class Fault(msgspec.Struct):
 
 
 class Page(msgspec.Struct, Generic[Entry]):
-    """`next` is the offset of the next page, or null at the end."""
+    """`next` is the offset of the next page, which may be empty; null once a page is not full."""
 
     items: Sequence[Entry]
     next: int | None
@@ -36,10 +36,10 @@ class Paging:
     offset: int
 
     def of(self, query: Callable[..., Sequence[Entry]], *given: Any, **named: Any) -> Page[Entry]:
-        """Ask for one entry more than is wanted, to learn whether there is a next page."""
+        """One entry more would tell if the list goes on, but may lie beyond a published head."""
+        items = query(*given, **named, limit=self.limit, offset=self.offset)
         end = self.offset + self.limit
-        items = query(*given, **named, limit=self.limit + (end != MAX_RESULTS), offset=self.offset)
-        return Page(items[: self.limit], end if len(items) > self.limit else None)
+        return Page(items, end if len(items) == self.limit and end != MAX_RESULTS else None)
 
 
 # These are coroutines only so that FastAPI does not hand them to a thread.

@@ -10,7 +10,7 @@ const tagLink = (tags) => html("a", { href: route("tag", { tag: tags }) }, tags.
 // `row` gives an entry's label and its count of posts.
 function counted(title, path, parameters, row) {
   const rows = (all) => all.map(row).map(([label, value]) => ({ label, value, text: number(value) }));
-  return card(title, paged(`tags/${path}`, { ...parameters, limit: 20 }, (all) => ranking(rows(all), "None.")));
+  return card(title, paged(`tags/${path}`, { limit: 20, ...parameters }, (all) => ranking(rows(all), "None.")));
 }
 
 export async function tags() {
@@ -32,8 +32,8 @@ export async function tagTopic(parameters) {
   return [
     heading(tag.join(" + "), note(size ?? "These tags make no topic by themselves")),
     columns(
-      counted("People", "users", { tag }, (one) => [personLink(one.user), one.posts]),
-      counted("Pages", "urls", { tag }, (one) => [pageLink(one.url), one.posts]),
+      counted("People", "users", { tag, limit: 10 }, (one) => [personLink(one.user), one.posts]),
+      counted("Pages", "urls", { tag, limit: 10 }, (one) => [pageLink(one.url), one.posts]),
       counted(`Topics with ${tag[0]}`, "topics", { tag: tag[0] }, (one) => [tagLink(one.tags), one.support]),
     ),
   ];
