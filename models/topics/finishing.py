@@ -3,7 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-_CONTRAST = 1.5  # at 2, keywords turn rare and coherence falls by 5%
+# The power by a topic's mean number of words. Any more, and rare words become its keywords.
+_TOPIC_SIZES, _POWERS = (3_000, 6_000), (1.0, 1.5)
 _TRACE = 0.05  # a term's count in a topic, below which it is dropped
 
 
@@ -12,10 +13,10 @@ def distinct(learned: sparse.csr_array) -> sparse.csr_array:
 
     LDA spreads general words over every topic, which makes everyone's interests look alike.
 
-    >>> distinct(sparse.csr_array([[9.0, 3], [2, 2]])).toarray().round(1).tolist()
-    [[10.1, 1.9], [2.0, 2.0]]
+    >>> distinct(sparse.csr_array([[9e3, 3e3], [2, 2]])).toarray().round().tolist()
+    [[10063.0, 1937.0], [2.0, 2.0]]
     """
-    powers = learned.power(_CONTRAST)
+    powers = learned.power(np.interp(learned.sum() / learned.shape[1], _TOPIC_SIZES, _POWERS))
     return sparse.diags_array(learned.sum(axis=1) / powers.sum(axis=1)) @ powers
 
 
