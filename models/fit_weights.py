@@ -20,7 +20,7 @@ from tiecast.models.quality.observations import Observations, sample_of
 _LEAST_PEOPLE = 40
 _MOST_PEOPLE = 2_000
 _MOST_TERMS = 512
-_SEARCH_BUDGET = 1e9  # ties and people, times columns, over all trials
+_SEARCH_BUDGET = 2.5e8  # ties and people, times columns, over all trials
 
 # Changes to try, the likeliest to help first. One is kept if it clearly wins.
 _TOPIC_TRIALS = [

@@ -21,6 +21,7 @@ from tiecast.models.quality.measures import Floats, Indices
 from tiecast.models.quality.observations import Mask, Observations, sample_of
 
 FOLDS = 10
+_TIES_TO_CROSS, _FEWEST, _MOST = 500_000_000, 320, 2_000
 
 
 def assign_folds(people: int) -> Indices:
@@ -28,11 +29,17 @@ def assign_folds(people: int) -> Indices:
     return np.random.default_rng(0).permutation(people) % FOLDS
 
 
+def affordable(counts: sparse.csr_array) -> int:
+    """How many people to infer by `paper` beside those tested. Each costs much of the graph."""
+    return int(np.clip(_TIES_TO_CROSS // max(counts.nnz, 1), _FEWEST, _MOST))
+
+
 class Outcome(NamedTuple):
     """One method in one round. `predicted` is NaN with too few examples to learn from."""
 
     guesses: Guesses
     predicted: Floats
+    examples: Indices  # active people outside the fold, from whom predictors learn
     example_marks: Floats
 
 
@@ -41,7 +48,6 @@ class Round:
     fold: int
     hidden: Mask
     tested: Indices
-    examples: Indices  # the active people outside the fold, from whom predictors learn
     weights: ChannelWeights
     popularity: Outcome
     paper: Outcome
@@ -53,24 +59,26 @@ def run_round(
 ) -> Round:
     """Test those of `people` who are in the fold. `counts` is `both_ways(sent)`."""
     hidden = assign_folds(counts.shape[0]) == fold
-    seen = observations.without(hidden)
-    tested = people[hidden[people]]
-    examples = sample_of(seen.active & (np.diff(counts.indptr) > 0), FIRST_LESSONS)
-    truth, example_truth = observations.marked(tested), seen.marked(examples)
+    seen, tested = observations.without(hidden), people[hidden[people]]
     weights, ties = fit_channel(counts, seen), Rows(counts)
 
-    def outcome(method: Method) -> Outcome:
+    def outcome(method: Method, most_examples: int) -> Outcome:
+        examples = sample_of(seen.active & (np.diff(counts.indptr) > 0), most_examples)
         propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
-        lessons = guess(propagation, ties, examples, example_truth)
+        everyone = np.concatenate((examples, tested))
+        both = guess(propagation, ties, everyone, observations.marked(everyone))
+        lessons, guesses = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))
         predictor = QualityPredictor()
         predictor.learn(lessons.features[lessons.reached], lessons.marks[lessons.reached])
-        guesses = guess(propagation, ties, tested, truth)
         predicted = predictor.predict(guesses.features)
         if predicted is None:
-            return Outcome(guesses, np.full(len(tested), np.nan), lessons.marks)
-        of_popular = guess_alike(propagation.popular, example_truth).marks.mean()
-        return Outcome(guesses, np.where(guesses.reached, predicted, of_popular), lessons.marks)
+            predicted = np.full(len(tested), np.nan)
+        elif not guesses.reached.all():
+            of_popular = guess_alike(propagation.popular, seen.marked(examples)).marks.mean()
+            predicted[~guesses.reached] = of_popular
+        return Outcome(guesses, predicted, examples, lessons.marks)
 
-    popularity = Outcome(guess_alike(seen.active @ seen.vectors, truth), np.empty(0), np.empty(0))
-    outcomes = popularity, outcome(Paper()), outcome(Diffusion(weights))
-    return Round(fold, hidden, tested, examples, weights, *outcomes)
+    common = guess_alike(seen.active @ seen.vectors, observations.marked(tested))
+    popularity = Outcome(common, np.empty(0), np.empty(0, np.int64), np.empty(0))
+    outcomes = outcome(Paper(), affordable(counts)), outcome(Diffusion(weights), FIRST_LESSONS)
+    return Round(fold, hidden, tested, weights, popularity, *outcomes)

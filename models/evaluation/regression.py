@@ -49,16 +49,18 @@ class Regression:
     def __init__(self, network: Network, topics: Validation, terms: Validation | None) -> None:
         topics.require_enough_to_predict()
         rounds = topics.rounds
-        require(min(len(one.examples) for one in rounds) >= 10, "a fold left too few examples")
+        require(
+            min(len(one.paper.examples) for one in rounds) >= 10, "a fold left too few examples"
+        )
         self._rounds = rounds
         self._actual = topics.marks("paper")
-        wanted = [one.examples for one in rounds]
+        wanted = [one.paper.examples for one in rounds]
         wanted += [one.tested for one in rounds + (terms.rounds if terms else [])]
         self._people = np.unique(np.concatenate(wanted))
         features = ego_features(network, self._people, [one.hidden for one in rounds])
         self._features = {one.fold: rows for one, rows in zip(rounds, features, strict=True)}
         tuned = side_by_side(
-            lambda one: tune(self._rows(one, one.examples), one.paper.example_marks), rounds
+            lambda one: tune(self._rows(one, one.paper.examples), one.paper.example_marks), rounds
         )
         self._tuned = dict(zip(self._features, tuned, strict=True))
         self._predicted = self.predict()
@@ -118,7 +120,9 @@ class Regression:
         self, one: Round, people: Indices, columns: Indices = _EVERY_FEATURE, tuned: bool = True
     ) -> Floats:
         settings = self._tuned[one.fold] if tuned else SvrSettings()
-        machine = settings.fit(self._rows(one, one.examples)[:, columns], one.paper.example_marks)
+        machine = settings.fit(
+            self._rows(one, one.paper.examples)[:, columns], one.paper.example_marks
+        )
         return np.asarray(machine.predict(self._rows(one, people)[:, columns]))
 
     def _rows(self, one: Round, people: Indices) -> Floats:

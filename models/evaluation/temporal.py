@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiecast.models.evaluation.gating import Result, spread
-from tiecast.models.evaluation.held_out import FOLDS
+from tiecast.models.evaluation.held_out import FOLDS, affordable
 from tiecast.models.evaluation.skipping import require
 from tiecast.models.fit_weights import fit_channel
 from tiecast.models.network import Network
@@ -25,7 +25,6 @@ Cut = Callable[[float | None, float, float], Network]
 _PAST_SHARE = 0.75
 _LONGEST_PERIOD = 90
 _HALF_LIVES = (7, 30, 90, 365)
-_MOST_TESTED = 2_000
 
 
 def forecast(
@@ -45,8 +44,8 @@ def forecast(
     end = min(last_known + _LONGEST_PERIOD, last)
     future = Observations.of_topics(cut(None, last_known, end).own, similarity)
     whole_past = cut(None, -np.inf, last_known)
-    tied = np.diff(both_ways(whole_past.sent).indptr) > 0
-    people = sample_of(future.active & tied, _MOST_TESTED)
+    counts = both_ways(whole_past.sent)
+    people = sample_of(future.active & (np.diff(counts.indptr) > 0), affordable(counts))
     require(
         len(people) >= FOLDS,
         f"{FOLDS} people need a tie up to {_date(last_known)} and five documents in the "

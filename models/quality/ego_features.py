@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
+from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.network import Network
@@ -17,7 +19,7 @@ ROLES = ("employee", "manager", "executive")
 ACTIVENESS = ("bookmarks", "files", "mail")
 POSITION = ("in-degree", "out-degree", "betweenness", "role")
 DEGREES = (1, 2, 3)
-_TIES_TO_SEARCH = 8_000_000
+_TIES_TO_SEARCH = 4_000_000
 _LEAST_SOURCES = 8
 
 
@@ -49,7 +51,7 @@ def ego_features(network: Network, people: Indices, hidden: Sequence[Mask]) -> F
     factors = np.hstack([position, *(documents * ~mask[:, None] for mask in hidden)])
     used = np.flatnonzero(factors.any(axis=0))
     pooled = np.zeros((len(people), len(DEGREES), 2, factors.shape[1]))
-    pooled[..., used] = _pool(network.sent, people, factors[:, used])
+    pooled[..., used] = _pool(network.sent, people, factors.take(used, axis=1))
 
     fixed, *activeness = np.split(
         pooled, len(POSITION) + len(ACTIVENESS) * np.arange(len(hidden)), axis=3
@@ -88,18 +90,26 @@ def _pool(sent: sparse.csr_array, people: Indices, factors: Floats) -> Floats:
     counts = both_ways(sent)
     tied = counts.astype(bool)
     propagation = Propagation.over(Paper(), counts, sparse.csr_array((size, 1)), np.zeros(size))
-    columns = np.ascontiguousarray(factors.T)
-    pooled = np.zeros((len(people), len(DEGREES), 2, len(columns)))
+    pooled = np.zeros((len(people), len(DEGREES), 2, factors.shape[1]))
     for first in range(0, len(people), LANES):
         some = people[first : first + LANES]
         nodes, weights, _ = propagation.influence(some)
-        within_one = tied[some]
-        is_first = within_one.toarray()[:, nodes]
-        is_second = (within_one @ tied).toarray()[:, nodes]
-        degrees = np.where(is_first, 1, np.where(is_second, 2, 3)) * (weights.T > 0)
-        for lane, row in enumerate(np.ascontiguousarray(weights.T)):
-            for degree in DEGREES:
-                at = np.flatnonzero(degrees[lane] == degree)
-                shares = columns.take(nodes[at], axis=1) * row[at]
-                pooled[first + lane, degree - 1] = shares.sum(axis=1), shares.max(1, initial=0)
+        degrees = np.full((size, len(some)), 3, np.int8)
+        for degree, within in (2, tied[some] @ tied), (1, tied[some]):
+            degrees[within.nonzero()[::-1]] = degree
+        _add_up(weights, degrees[nodes], factors[nodes], pooled[first:])
     return pooled
+
+
+@njit(cache=True, nogil=True)
+def _add_up(weights: Floats, degrees: NDArray[np.int8], factors: Floats, pooled: Floats) -> None:
+    """The first three have a row for each neighbour, and `pooled` one for each lane."""
+    for neighbour in range(len(weights)):
+        for lane in range(weights.shape[1]):
+            weight, degree = weights[neighbour, lane], degrees[neighbour, lane]
+            if weight > 0:
+                sums, maxima = pooled[lane, degree - 1, 0], pooled[lane, degree - 1, 1]
+                for factor in range(factors.shape[1]):
+                    share = weight * factors[neighbour, factor]
+                    sums[factor] += share
+                    maxima[factor] = max(maxima[factor], share)

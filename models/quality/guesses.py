@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from tiecast.models.diversity import TOP
-from tiecast.models.propagation.batch import infer_in_blocks
+from tiecast.models.propagation.methods import sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.quality.features import FEATURES, Listing, describe
 from tiecast.models.quality.measures import Floats, Indices, precision_and_recall
 from tiecast.models.quality.observations import Mask, Truth
 from tiecast.models.quality.surroundings import surroundings
+
+_LARGEST_SWEEP = 1 << 25  # values held at once
 
 
 class Guesses(NamedTuple):
@@ -24,6 +26,9 @@ class Guesses(NamedTuple):
     recall: Floats  # Qr
     reached: Mask
     features: Floats
+
+    def rows(self, rows: slice) -> "Guesses":
+        return Guesses._make(values[rows] for values in self)
 
 
 def guess(propagation: Propagation, counts: Rows, people: Indices, truth: Truth) -> Guesses:
@@ -61,9 +66,9 @@ def _infer(propagation: Propagation, people: Indices) -> Iterator[tuple[Floats, 
         inferred = propagation.infer(people[first : first + LANES])
         yield inferred.vectors(propagation.popular), inferred.reach
         rest = people[first + LANES :]
-        if propagation.sweep_cost() < inferred.crossed * len(rest) / LANES:
-            reach = propagation.sweep()[0][rest]
-            for vectors in infer_in_blocks(propagation, rest):
-                some, reach = np.split(reach, [len(vectors)])
-                yield vectors, some
+        fits = len(rest) * len(propagation.popular) <= _LARGEST_SWEEP
+        if fits and propagation.sweep_cost() < inferred.crossed * len(rest) / LANES:
+            reach, _, blocks = propagation.sweep()
+            vectors = np.hstack([values[rest] for _, values in blocks])
+            yield sharpened(vectors, inferred.sharpness), reach[rest]
             return

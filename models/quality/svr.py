@@ -39,11 +39,11 @@ class SvrSettings:
         return make_pipeline(scaling, machine.fit(scaled, quality))
 
 
-# With c below zero and a small s, the sigmoid kernel is close to a valid one.
+# The sigmoid kernel is close to a valid one only with c below zero and a small s. Past s = 0.002
+# the predictions on real mail are no better than chance.
 _CANDIDATES = [
     SvrSettings(s=s, c=-1.0, cost=cost, logarithms=True)
-    for s in (0.002, 0.01)
-    for cost in (0.1, 1.0, 5.0)
+    for s, cost in ((0.0005, 1.0), (0.0005, 10.0), (0.002, 1.0))
 ]
 
 
