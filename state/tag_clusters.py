@@ -56,7 +56,8 @@ class PostReader:
         for number, post in enumerate(posts):
             for tag in self._spell(post.tags):
                 posts_of[tag].add(number)
-        prefix, keys = TagKeys(self._store.keys).topics_of_tag, set()
+        prefix = TagKeys(self._store.keys).topics_of_tag
+        keys: set[bytes] = set()
         for tags in slices(list(posts_of), 20):
             keys.update(*self._store.read(("ZRANGE", prefix + tag, 0, -1) for tag in tags))
         counted = [

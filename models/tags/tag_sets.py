@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Shift(NamedTuple):
     touched: Array
 
 
-def starts_of(rows: Sequence[Sequence[object]]) -> Array:
+def starts_of(rows: Sequence[Sized]) -> Array:
     return np.fromiter(accumulate(map(len, rows), initial=0), np.int64, len(rows) + 1)
 
 

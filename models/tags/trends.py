@@ -46,7 +46,7 @@ class Trends:
         moved = []
         if (table.today, self._days_of_history()) != (self._today, self._usual_days):
             self._today, self._usual_days = table.today, self._days_of_history()
-            moved.append(self._counts.any(axis=1).nonzero()[0].astype(np.int32))
+            moved.append(np.flatnonzero(self._counts.any(axis=1)).astype(np.int32))
             posts = table.everything()
         moved += self._recount(posts)
         if began:

@@ -1,6 +1,7 @@
 """`tiecast tags`."""
 
 from collections.abc import Iterator
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -28,7 +29,14 @@ _NAME_FIELDS = ("tags", "tag", "user", "url")
 
 
 def _describe(entries: list[msgspec.Struct]) -> Iterator[str]:
-    """A column for each number, and then the name."""
+    """A column for each number, and then the name.
+
+    >>> from tiecast.tag_client import RelatedTag, SavedUrl, TopicPosts
+    >>> list(_describe([RelatedTag("soup", 1200, 0.25)]))
+    ['     posts       share  tag', '     1,200       25.0%  soup']
+    >>> [list(_describe([one]))[1] for one in (SavedUrl("x.org", 1e9), TopicPosts(("a", "b"), 3))]
+    ['2001-09-09  x.org', '         3  a + b']
+    """
     for place, fields in enumerate(map(msgspec.structs.asdict, entries)):
         numbers = {name: one for name, one in fields.items() if isinstance(one, int | float)}
         [kind] = fields.keys() & _NAME_FIELDS
@@ -40,8 +48,6 @@ def _describe(entries: list[msgspec.Struct]) -> Iterator[str]:
 
 def _shown(name: str, number: float) -> str:
     if name == "time":
-        from datetime import date, timedelta
-
         return str(date(1970, 1, 1) + timedelta(seconds=number))
     return format(number, {"share": ".1%", "usual": ",.1f"}.get(name, ","))
 

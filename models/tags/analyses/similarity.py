@@ -7,6 +7,7 @@ from tiecast.models.evaluation.skipping import require
 from tiecast.models.tags.analyses.bookmarks import Bookmarks
 from tiecast.models.tags.analyses.curves import Result, bin_means, points
 from tiecast.models.tags.analyses.vectors import row_sizes
+from tiecast.models.tags.tables import Array
 
 _TOPICS = 500
 _TAGS = 5.5  # the slides take topics of five or six tags
@@ -51,7 +52,7 @@ def topic_similarity(bookmarks: Bookmarks, vectors: sparse.csr_array, min_urls: 
     }
 
 
-def _mean_cosines(clusters: sparse.csr_array, vectors: sparse.csr_array) -> np.ndarray:
+def _mean_cosines(clusters: sparse.csr_array, vectors: sparse.csr_array) -> Array:
     """Products of sums give every pair at once. No URL is paired with itself."""
     sums, sizes = clusters @ vectors, clusters.sum(axis=1)
     common = (clusters @ clusters.T).toarray()

@@ -7,7 +7,7 @@ from tiecast.models.tags.tables import Array
 
 
 def row_sizes(matrix: sparse.csr_array) -> Array:
-    return np.diff(matrix.indptr)
+    return np.diff(np.asarray(matrix.indptr))
 
 
 def unit_rows(matrix: sparse.csr_array) -> sparse.csr_array:
