@@ -45,12 +45,9 @@ def strongest_over_floor(
     """
     best, scores = np.full((len(heights), TOP), -1), np.zeros((len(heights), TOP))
     highest = strongest(floor[None], TOP)[0][0]
-    parts = (
-        rows.indptr.astype(np.int64),
-        rows.indices.astype(np.int32, copy=False),
-        rows.data.astype(float),
-    )
-    _rank_sparse(*parts, heights, floor, highest[highest >= 0], best, scores)
+    bounds, columns = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False)
+    values = rows.data.astype(float, copy=False)
+    _rank_sparse(bounds, columns, values, heights, floor, highest[highest >= 0], best, scores)
     return best, scores
 
 
@@ -90,7 +87,7 @@ def _rank_sparse(
         for slot in range(bounds[row], bounds[row + 1]):
             value = values[slot] + height * floor[columns[slot]]
             if value > least:
-                least = _insert(np.int64(columns[slot]), value, best[row], scores[row])
+                least = _insert(int(columns[slot]), value, best[row], scores[row])
         for column in highest:
             if height * floor[column] > least and column not in best[row]:
                 least = _insert(column, height * floor[column], best[row], scores[row])

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import astuple
+from numpy.typing import NDArray
 
 from tiecast.models.diversity import TOP, diverse_top, strongest
 from tiecast.models.model import Model
@@ -86,15 +87,13 @@ class Composer:
             self._version,
         )
 
-    def _interests(self, vectors: Floats, top: Indices) -> list[list[Interest]]:
-        rows, places = np.nonzero(top >= 0)
-        chosen = top[rows, places]
-        topics, scores = (
-            chosen.tolist(),
-            vectors[rows, chosen].astype(float).round(_DIGITS).tolist(),
-        )
-        entries = list(map(Interest, topics, scores, map(self._labels.__getitem__, topics)))
-        return _cut(entries, (top >= 0).sum(axis=1))
+    def _interests(self, vectors: NDArray[Any], top: Indices) -> list[list[Interest]]:
+        scores = np.take_along_axis(vectors, top, axis=1) if vectors.size else np.zeros(top.shape)
+        scores = scores.astype(float).round(_DIGITS)
+        shown = (top >= 0) & (scores > 0)
+        topics = top[shown].tolist()
+        labels = map(self._labels.__getitem__, topics)
+        return _cut(list(map(Interest, topics, scores[shown].tolist(), labels)), shown.sum(axis=1))
 
 
 def _own_or_inferred(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiecast.models.propagation.drift import Drift
 from tiecast.models.propagation.flows import Shifts
@@ -24,7 +25,7 @@ _SINGLE_ERROR = 2e-4
 class Update(NamedTuple):
     tied: Indices  # whose ties changed
     touched: Indices  # whose own interests, or existence, may have changed
-    near: Indices  # who acted, and their contacts, with repeats
+    near: NDArray[Any]  # who acted, and their contacts, with repeats
     channels: list[tuple[Shifts, Front]]  # from `Flows.replace` and `Propagation.observe`
     exists: Mask  # of everyone
 

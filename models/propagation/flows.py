@@ -7,7 +7,7 @@ from scipy import sparse
 
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.methods import Floats, Method
-from tiecast.models.propagation.rows import Indices, Mask, Rows, distinct, grown
+from tiecast.models.propagation.rows import NOBODY, Indices, Mask, Rows, distinct, grown
 
 
 class Shifts(NamedTuple):
@@ -65,12 +65,10 @@ class Flows:
     def circles(self) -> Indices:
         """Each person's best-connected contact. Those who share one share most of their work."""
         ties, people = self.inward.matrix(), len(self.inward)
+        if not people:
+            return NOBODY
         ties.data = self.inward.sizes(ties.indices) * people + ties.indices
-        return (
-            np.asarray(ties.max(axis=1).toarray().ravel() % people)
-            if ties.nnz
-            else self.inward.sizes()
-        )
+        return np.asarray(ties.max(axis=1).toarray().ravel() % people)
 
     def take_marked(self, people: Indices, marks: Mask) -> Indices:
         """The marked among the people and their contacts, who are then no longer marked."""

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.propagation.scenario import WORDS
+from tests.propagation.scenario import WORDS, drain
 from tiecast.state.profiles import read_popular, read_profiles
 from tiecast.streams.export_people import export_people
 from tiecast.streams.replay import settle
@@ -82,8 +82,9 @@ def test_own_interests_count_for_as_much_as_was_written(pinned, feed, words, own
 
 
 @pytest.mark.parametrize("method", ["diffusion", "paper"])
-def test_tag_topics_reach_three_ties_and_leave_with_their_posts(pinned, feed, method):
+def test_tag_topics_reach_three_ties_and_leave_with_their_posts(pinned, feed, start, method):
     store = pinned(method=method, min_support=2)
+    drain(stage := start(store))
     posts = [
         {"type": "bookmark", "time": 1, "user": user, "url": f"https://x.org/{page}", "tags": tags}
         for user, tags in {"ann": ["gas", "oil"], "zed": ["golf"]}.items()
@@ -91,14 +92,16 @@ def test_tag_topics_reach_three_ties_and_leave_with_their_posts(pinned, feed, me
     ]
     chain = ["ann", "bob", "cy", "dee", "eve"]
     feed(store, [*posts, *map(tie, chain, chain[1:]), tie("ann", "zed")])
-    settle(store, ["tags", "propagate"])
+    settle(store, ["tags"])
+    drain(stage)
     shown = [scores(one.tag_topics, "tags") for one in read_profiles(store, chain)]
     assert shown[0] == shown[3] == {("gas", "oil"): 1}
     assert list(shown[1]) == [("gas", "oil"), ("golf",)]
     assert shown[4] == {}
 
     feed(store, [posts[0] | {"time": 2, "deleted": True}])
-    settle(store, ["tags", "propagate"])
+    settle(store, ["tags"])
+    drain(stage)
     shown = [scores(one.tag_topics, "tags") for one in read_profiles(store, chain)]
     assert shown == [{("golf",): 1}] * 3 + [{}] * 2
 
