@@ -91,10 +91,8 @@ def queries(client: Client, people: Sequence[str], keywords: list[list[str]]) ->
     }
     for name, ask in asks.items():
         yield Figure(f"{name}: first call", durations(ask, people[:1])[0] * 1e3, "ms")
-        with Stopwatch() as watch:
-            times = durations(ask, people)
-        yield from spread(name, times)
-        yield Figure(f"{name}: mean CPU in the client", watch.cpu / len(people) * 1e3, "ms")
+        yield from spread(name, durations(ask, people))
+        yield from spread(f"{name}, CPU in the client", durations(ask, people, time.process_time))
 
 
 def over_http(url: str, people: Sequence[str]) -> Iterator[Figure]:
@@ -134,12 +132,16 @@ def commands(url: str, person: str, word: str) -> Iterator[Figure]:
         yield Figure(f"{name}: CPU", statistics.median(one.cpu for one in watches), "s")
 
 
-def durations(ask: Callable[[str], object], people: Sequence[str]) -> list[float]:
+def durations(
+    ask: Callable[[str], object],
+    people: Sequence[str],
+    clock: Callable[[], float] = time.perf_counter,
+) -> list[float]:
     times = []
     for person in people:
-        started = time.perf_counter()
+        started = clock()
         ask(person)
-        times.append(time.perf_counter() - started)
+        times.append(clock() - started)
     return times
 
 
