@@ -1,9 +1,9 @@
 """The client for apps. Lookups load no numerical library; the queries that need one import it."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import nullcontext
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from tiecast.models.names import normalise_person
@@ -152,16 +152,19 @@ class Client:
     ) -> list[Match]:
         """Who is interested in a topic or in some words; with `near`, nearest to them first."""
         wanted = page(limit, offset)
-        otherwise: Callable[[], dict[str, float]] = dict
         if isinstance(about, int):
-            subjects = {topic_subject(self.topic(about).model, about): 1.0}
+            subjects, taggers = {topic_subject(self.topic(about).model, about): 1.0}, {}
         else:
+            from tiecast.queries.words import named_subjects, users_of_rare_tags
+
             reader = self._reader()
-            subjects = who.subjects_of(about, reader.model.version, reader.topics_of(about))
-            otherwise = partial(who.find_taggers, self.tags, about)
+            topics = reader.topics_of(about).items()
+            subjects = {topic_subject(reader.model.version, one): share for one, share in topics}
+            subjects |= named_subjects(self.store, about)
+            taggers = users_of_rare_tags(self.store, self.tags, about)
         around = nullcontext() if near is None else self._neighbourhood.reach(self._known(near)[0])
         with around as reach:
-            return who.find_interested(self.store, subjects, otherwise, reach, wanted)
+            return who.find_interested(self.store, subjects, taggers, reach, wanted)
 
     def similar(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Match]:
         """People with like interests; the score is a cosine."""

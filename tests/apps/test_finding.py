@@ -51,6 +51,14 @@ def test_tags_that_the_model_lacks_find_those_who_used_them(client_of):
     assert client.who("webcomic", near="cy")[0].path == ["cy", "dee", "eve"]
 
 
+@pytest.mark.parametrize("stem_tags", [False, True])
+def test_the_user_of_a_rare_tag_comes_before_the_people_of_its_topic(client_of, stem_tags):
+    events = [*OFFICE, bookmark("fay", "https://x.org/roofs", "panels")]
+    found = client_of(events, stem_tags=stem_tags).who("cheap panels")
+    assert names(found) == ["fay", "hal", *names(found)[2:]]
+    assert len(set(names(found))) == len(found)
+
+
 def test_a_declared_term_counts_for_someone_whose_topics_are_unknown(client_of):
     client = client_of([*OFFICE, event("profile", user="gus", interests=["chess"])])
     assert names(client.who("chess")) == ["gus"]
