@@ -89,7 +89,7 @@ class Regression:
         recall = terms.gather("paper", lambda outcome: outcome.guesses.recall)
         precision = terms.gather("paper", lambda outcome: outcome.guesses.precision)
         # What was predicted is C, so it is not calibrated to either of these.
-        unscaled = {"calibration_error": None, "deciles": []}
+        unscaled: Result = {"calibration_error": None, "deciles": []}
         return {
             "qr": gating(predicted, recall, _TERM_CRITERIA) | unscaled,
             "qp": gating(predicted, precision, _TERM_CRITERIA) | unscaled,
