@@ -6,6 +6,7 @@ This uses librdkafka, which says why a connection failed and reads topic ids fro
 import re
 import time
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException, TopicCollection
 from confluent_kafka.admin import AdminClient
@@ -34,8 +35,9 @@ class Admin:
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
         errors: list[KafkaError] = []
+        options: dict[str, Any] = broker.librdkafka_options() | {"error_cb": errors.append}
         try:
-            self._client = AdminClient(broker.librdkafka_options() | {"error_cb": errors.append})
+            self._client = AdminClient(options)
         except KafkaException as error:
             raise SettingsError(f"the Kafka settings are wrong: {error.args[0].str()}") from None
         deadline = time.monotonic() + _PATIENCE

@@ -2,6 +2,7 @@
 
 import logging
 import time
+from itertools import chain
 
 from aiokafka import TopicPartition
 
@@ -101,7 +102,8 @@ class Feed:
             source_of(*one): max(0, end - self.offsets[one]) for one, end in self._ends.items()
         }
         if self.lag:
-            self._store.redis.hset(self._store.keys.private("lag"), mapping={**self.lag})
+            key = self._store.keys.private("lag")
+            self._store.redis.hset(key, items=[*chain.from_iterable(self.lag.items())])
 
 
 def resume_at(source: str, stored: int | None, held: range, recreated: bool, accept: bool) -> int:
