@@ -86,6 +86,8 @@ class History:
         recipients = np.concatenate((self._books, colleagues, staff.managers()[1:]))
         self._write_ties(bench, sparse.csr_array((counts.astype(int), (senders, recipients))))
         bench.feed(map(self._writings, staff.contributors, messages * _WORDS_PER_EMAIL))
+        # The quality predictor learns only from those with five documents.
+        bench.feed(self._message(one, []) for one in staff.contributors.repeat(4))
         bench.feed(map(self._declaration, np.flatnonzero(random.random(PEOPLE) < 0.3)))
 
     def email(self) -> dict[str, Any]:
@@ -95,12 +97,15 @@ class History:
         ranks = skewed_ranks(self._sizes[writer], random.geometric(0.6), random)
         recipients = [*self._books[self._starts[writer] + ranks]]
         recipients += [random.integers(PEOPLE)] * (random.random() < 0.05)
-        sender = staff.contributors[[writer]]
+        return self._message(staff.contributors[writer], recipients)
+
+    def _message(self, sender: int, recipients: list[int]) -> dict[str, Any]:
+        [subject] = self._staff.draw_subjects(np.array([sender]), self._random)
         return {
             "type": "email",
-            "sender": self._names[sender[0]],
+            "sender": self._names[sender],
             "recipients": [self._names[one] for one in recipients],
-            "terms": {self._words[staff.draw_subjects(sender, random)[0]]: _WORDS_PER_EMAIL},
+            "terms": {self._words[subject]: _WORDS_PER_EMAIL},
         }
 
     def _write_ties(self, bench: Rig, sent: sparse.csr_array) -> None:

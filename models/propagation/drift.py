@@ -42,6 +42,8 @@ class Drift:
         self.popular_moved += float(np.abs(popular - grown(self._popular, len(popular))).sum())
         self._popular = popular
         self._change_bands(tied)
+        if not len(popular):  # the store has none of this kind of interest
+            return tied
 
         # One lane carries the bound, and the other keeps the masses up to date.
         front, reached = observed, [tied]

@@ -16,7 +16,7 @@ from tiecast.streams.mirror import Mirror
 from tiecast.streams.quality import Assessor
 from tiecast.streams.stages.follower import Follower
 
-_PROFILES_PER_COMMIT = 200  # about 2 ms of Redis
+_PROFILES_PER_COMMIT = 100  # about a millisecond of Redis
 _PROFILES_PER_SLICE = 4_000
 _LESSONS_PER_SAVE = 200
 # While changes keep coming, those further than one tie from them are left to merge this long.
