@@ -13,18 +13,17 @@ from tiecast.models.topics.training import training_counts
 from tiecast.streams.learning import learn_topics
 
 TOP_WORDS = 10
-TOMOTOPY_SWEEPS = 200
 
 
 def run(data: Path) -> Iterator[Figure]:
-    yield from compare(data, 200)
+    yield from compare(data, 200, sweeps=200)
 
 
-def compare(data: Path, topics: int) -> Iterator[Figure]:
+def compare(data: Path, topics: int, sweeps: int) -> Iterator[Figure]:
     with enron_store(data, topics=topics) as store, Stopwatch() as ours:
         corpus, model = learn_topics(store)
     with Stopwatch() as theirs:
-        peer = tomotopy_words(training_counts(corpus, model.vocabulary, topics), topics)
+        peer = tomotopy_words(training_counts(corpus, model.vocabulary, topics), topics, sweeps)
     counts = model.vocabulary.count(corpus.bags)
     coherence = npmi(top_terms(model.probabilities.toarray()), counts).mean()
     peer_coherence = npmi(top_terms(peer), counts).mean()
@@ -39,13 +38,13 @@ def compare(data: Path, topics: int) -> Iterator[Figure]:
     yield Figure(f"{name}: unused", 100 * unused_share(model.infer(corpus.bags).weights), "%")
 
 
-def tomotopy_words(counts: sparse.csr_array, topics: int) -> np.ndarray:
+def tomotopy_words(counts: sparse.csr_array, topics: int, sweeps: int) -> np.ndarray:
     """Topics x terms, from the same documents and terms, with tomotopy's default priors."""
     model = tomotopy.LDAModel(k=topics, seed=0)
     for row in np.split(np.arange(counts.nnz), counts.indptr[1:-1]):
         model.add_doc(np.repeat(counts.indices[row], counts.data[row]).astype(str).tolist())
     model.optim_interval = 0  # re-estimating the priors would triple its time
-    model.train(TOMOTOPY_SWEEPS, workers=1)
+    model.train(sweeps, workers=1)
     words = np.zeros((topics, counts.shape[1]))
     words[:, list(map(int, model.used_vocabs))] = list(
         map(model.get_topic_word_dist, range(topics))

@@ -8,4 +8,4 @@ from benchmarks.topic_quality import compare
 
 
 def run(data: Path) -> Iterator[Figure]:
-    yield from compare(data, 1_200)
+    yield from compare(data, 1_200, sweeps=100)
