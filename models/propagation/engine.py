@@ -80,12 +80,12 @@ class Engine:
         """Have `advance` take on everyone who is stale now, however far from a change."""
         self._round = self.stale
 
-    def advance(self) -> None:
-        """One slice of work in each channel for those near a change, and one for the round."""
+    def advance(self, *, near: bool = False) -> None:
+        """One slice of work in each channel, for the round or for those near a change."""
+        chosen = self._near if near else self._round
         for tracker in self.trackers:
-            for chosen in self._near, self._round:
-                if len(people := np.flatnonzero(tracker.stale & chosen)):
-                    self.due[tracker.refresh(people)] = True
+            if len(people := np.flatnonzero(tracker.stale & chosen)):
+                self.due[tracker.refresh(people)] = True
         stale = self.stale
         self._round &= stale
         self._near &= stale | self.due
@@ -97,20 +97,15 @@ class Engine:
             people = people[tracker.ledger.computed[people] | ~tracker.stale[people]]
         return people
 
-    def take_due(self, count: int) -> Indices:
-        """Up to `count` near a change and as many others; of each, who has waited longest."""
-        ready = self.ready()
-        self._waited[ready] += 1
-        near = self._near[ready]
-        people = np.concatenate(
-            [
-                some[np.argsort(-self._waited[some], kind="stable")[:count]]
-                for some in (ready[near], ready[~near])
-            ]
-        )
-        self.due[people], self._waited[people] = False, 0
-        self._near[people] &= self.stale[people]
-        return people
+    def take_due(self, count: int, *, near: bool) -> Indices:
+        """Of those near a change, or of the others: authors, then who has waited longest."""
+        people = self.ready()
+        people = people[self._near[people] == near]
+        self._waited[people] += 1
+        first: Indices = people[np.argsort(-self._waited[people], kind="stable")[:count]]
+        self.due[first], self._waited[first] = False, 0
+        self._near[first] &= self.stale[first]
+        return first
 
 
 def _topic_tracker(channel: Propagation, real: Real, tolerance: float) -> Tracker[WholeVectors]:

@@ -58,16 +58,16 @@ class Propagator(Follower):
             engine.begin_round()
             self._next_round = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
         self._changed = False
-        engine.advance()
-        stale = engine.stale
-        # Nobody waits on a replay, so it publishes each profile once.
-        if self.live or not stale.any():
-            if self._assessor.learn(engine.ready()):
-                engine.due |= self.mirror.exists
-                engine.popular_is_due = True
-            self._publish_popular()
-            self._publish(engine.take_due(_PROFILES_PER_SLICE))
-        waiting = int(np.count_nonzero(stale | engine.due))
+        for near in True, False:
+            engine.advance(near=near)
+            # Nobody waits on a replay, so it publishes each profile once.
+            if self.live or not engine.stale.any():
+                if self._assessor.learn(engine.ready()):
+                    engine.due |= self.mirror.exists
+                    engine.popular_is_due = True
+                self._publish_popular()
+                self._publish(engine.take_due(_PROFILES_PER_SLICE, near=near))
+        waiting = int(np.count_nonzero(engine.stale | engine.due))
         self._save_predictor(_LESSONS_PER_SAVE if waiting else 1)
         self._retire_old_models()
         self.report(
