@@ -17,6 +17,7 @@ from benchmarks.measure import Figure
 from tests.live.deployment import Deployment
 from tiecast.state.profiles import profile_key
 from tiecast.state.progress import read_progress
+from tiecast.state.shape import Shape
 from tiecast.streams.kafka.producer import Producer
 
 _SECONDS = 20
@@ -31,15 +32,17 @@ def run(data: Path) -> Iterator[Figure]:
         streamed = sum(_RATES) * _SECONDS + 100
         chains = [json.dumps(tie).encode() for rate in _RATES for tie in _chains(rate)]
         deployment.run("replay", rig.write("history", rig.events[:-streamed] + chains))
-        deployment.start_worker().wait_until_ready()
+        pid = deployment.start_worker().wait_until_ready().process.pid
         rest = iter(rig.events[-streamed:])
         long_mails = [one for one in map(json.loads, rig.events[-5_000:]) if _is_wordy(one)]
         with Producer(deployment.broker) as producer:
             producer.deliver(next(rest) for _ in range(100))
             for rate in _RATES:
                 deployment.wait_until_settled()
-                reader = _Reader(deployment)
+                reader, cpu = _Reader(deployment), rig.cpu(pid)
                 _stream(producer, reader, rest, long_mails, rate)
+                cores = (rig.cpu(pid) - cpu) / _SECONDS
+                yield Figure(f"at {rate:,} events/s, worker and Redis", cores, "cores")
                 deployment.wait_until_settled()
                 yield from reader.figures(f"at {rate:,} events/s")
 
@@ -57,7 +60,8 @@ def _chains(rate: int) -> Iterator[dict[str, Any]]:
 
 def _is_wordy(mail: dict[str, Any]) -> bool:
     text = mail.get("text") or ""
-    return len(text) > 1_000 and "---" not in text and ">" not in text and not mail.get("bulk")
+    counts = len(mail["recipients"]) <= Shape().max_recipients and not mail.get("bulk")
+    return counts and len(text) > 1_000 and "---" not in text and ">" not in text
 
 
 def _stream(
