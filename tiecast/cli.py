@@ -1,6 +1,7 @@
 """The `tiecast` command. Each module of tiecast.commands is one subcommand."""
 
 import functools
+import signal
 import sys
 from importlib import import_module
 from keyword import iskeyword
@@ -68,3 +69,7 @@ def main(**_: Any) -> None:
     Start with `tiecast demo`. Every option is also a TIECAST_* variable and a key of tiecast.toml.
     """
     collect_garbage_rarely()
+    # Unwind, or a scratch Redis would outlive the command with the user's data in it.
+    for ending in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(ending) == signal.SIG_DFL:
+            signal.signal(ending, lambda number, _: sys.exit(128 + number))

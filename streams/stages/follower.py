@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tiecast.models.text.lexicon import Lexicon
 
 _SECONDS_BETWEEN_REPORTS = 1.0
+_LONGEST_UNFADED_SECONDS = 120
 _BYTES_KEPT_FOR_READERS = 4 << 20  # clients follow the log too, but record no position
 
 
@@ -45,6 +46,8 @@ class Follower(ABC):
         self._model: Model | None = None
         self._lexicon: Lexicon | None = None
         self._today: int | None = None
+        self._faded_to: int | None = None
+        self._built_at = 0.0
         self._since: float | None = None
         self._facts: dict[str, Any] = {}
         self._reported: Progress | None = None
@@ -151,9 +154,13 @@ class Follower(ABC):
             self._record_progress()
             if self.reads_own_interests and self._reexpress():
                 return
+            fades = self.store.shape.half_life and self.reads_own_interests
+            self._faded_to = self.today if fades else None
             self.rebuild()
-            self._built = True
+            self._built, self._built_at = True, time.monotonic()
         self._pending = self.work()
+        if self._must_fade():
+            self._built, self._pending = False, True
         if not self._pending:
             self._since = None
         self._record_progress()
@@ -165,15 +172,15 @@ class Follower(ABC):
             return
         self._position = end
         self._since = self._since or changes.time
-        yesterday, self._today = self._today, None
-        if (
-            self.store.shape.half_life
-            and self.reads_own_interests
-            and yesterday not in (None, self.today)
-        ):
-            self._built = False
-        else:
-            self.absorb(changes)
+        self._today = None
+        self.absorb(changes)
+
+    def _must_fade(self) -> bool:
+        """A backfill passes a day a second, so a new day waits for the profiles that are due."""
+        if self._faded_to is None or self._faded_to == self.today:
+            return False
+        is_overdue = self.live and time.monotonic() > self._built_at + _LONGEST_UNFADED_SECONDS
+        return is_overdue or not self._pending
 
     def _reexpress(self) -> bool:
         if not self.store.redis.exists(self.store.keys.private("stale")):

@@ -1,14 +1,17 @@
 import json
 import pkgutil
 import re
+import signal
 import socket
 import subprocess
 import sys
 
+import psutil
 import pytest
 
 import tiecast.commands
 from tests.core.history import mail, random_events
+from tests.live.processes import wait_until
 from tiecast.errors import SettingsError
 from tiecast.settings import Settings
 from tiecast.streams.stages.ingest import Ingest
@@ -136,3 +139,13 @@ def test_help_imports_no_numerical_library():
 def test_help_lists_every_command(cli):
     modules = {one.name.rstrip("_") for one in pkgutil.iter_modules(tiecast.commands.__path__)}
     assert set(re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.MULTILINE)) == modules
+
+
+def test_a_terminated_command_takes_its_scratch_redis_along(tmp_path):
+    command = [sys.executable, "-m", "tiecast", "train", "-", "--out", "model"]
+    with subprocess.Popen(command, cwd=tmp_path, stdin=subprocess.PIPE) as process:
+        [server] = wait_until(psutil.Process(process.pid).children)
+        process.stdin.write(b"\n" * 1_000_000)  # returns once the command is reading
+        process.terminate()
+        assert process.wait() == 128 + signal.SIGTERM
+    assert not server.is_running()

@@ -1,0 +1,58 @@
+import pytest
+
+from tests.core.history import DAY, ingest, mail
+from tiecast.errors import DeposedError
+from tiecast.state import transaction
+from tiecast.state.progress import unsettled_stages
+from tiecast.streams.stages.follower import Follower
+
+
+class Recorder(Follower):
+    name = "propagate"
+    busy = False
+
+    def __init__(self, store):
+        super().__init__(store, live=True)
+        self.calls = []
+        self.claim()
+        self.step()
+
+    def rebuild(self):
+        self.calls.append(("rebuild", self.today))
+
+    def absorb(self, changes):
+        self.calls.append(changes.ties)
+
+    def work(self):
+        return self.busy
+
+
+def test_a_follower_that_fell_behind_the_log_rebuilds(store, monkeypatch):
+    monkeypatch.setattr(transaction, "MAX_LOG_BYTES", 100)
+    stage = Recorder(store)
+    ingest(store, [mail("ann", ["bob"])])
+    stage.step()
+    ingest(store, [mail("ann", ["cyd"], time=time) for time in range(20)], batch_size=1)
+    stage.step()
+    assert stage.calls == [("rebuild", 0), [("ann", "bob")], ("rebuild", 0)]
+
+
+def test_a_deposed_follower_cannot_commit(store):
+    old, _ = Recorder(store), Recorder(store)
+    with pytest.raises(DeposedError):
+        old.transaction().commit()
+
+
+def test_new_days_do_not_restart_a_busy_follower_and_it_settles_on_the_last(new_store):
+    stage = Recorder(store := new_store(half_life=30))
+    stage.busy = True
+    for day in 1, 2, 3:
+        ingest(store, [mail("ann", ["bob"], time=day * DAY)])
+        stage.step()
+    assert stage.calls[1:] == [[("ann", "bob")]] * 3
+    stage.busy = False
+    stage.step()
+    assert stage.name in unsettled_stages(store)
+    stage.step()
+    assert stage.calls[-1] == ("rebuild", 3)
+    assert stage.name not in unsettled_stages(store)
