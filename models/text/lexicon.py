@@ -79,10 +79,17 @@ class Lexicon:
         bounds = np.zeros(len(ends) + 1, np.int64)
         words, counts = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.int64)
         _tally(
-            *(numbers, tokens.flags, tokens.piece_ends, repeats),
-            *(np.array(ends, np.int64), np.array(messages, np.bool_)),
-            *(spellings.kinds, spellings.places),
-            *(bounds, words, counts),
+            numbers,
+            tokens.flags,
+            tokens.piece_ends,
+            repeats,
+            np.array(ends, np.int64),
+            np.array(messages, np.bool_),
+            spellings.kinds,
+            spellings.places,
+            bounds,
+            words,
+            counts,
         )
         return Bags(spellings, bounds, words[: bounds[-1]], counts[: bounds[-1]])
 
