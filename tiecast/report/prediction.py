@@ -24,7 +24,7 @@ def for_topics(results: Result) -> Section:
         "their criterion of 0.5, at a precision of 0.62 and a recall of 0.5."
     )
     if svr:
-        gates |= {"SVR, paper's settings": svr["paper_settings"], "SVR, tuned": svr["tuned"]}
+        gates |= {"SVR, tuned": svr["tuned"], "SVR, paper's settings": svr["paper_settings"]}
         tuned = svr["tuned"]["settings"]
         text += (
             " Their SVR predicts the paper method's C from 46 features of the ego network, with "
