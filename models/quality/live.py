@@ -114,6 +114,7 @@ class QualityPredictor:
         state = msgspec.msgpack.decode(packed, type=_State)
         if state.river == version("river") and len(state.centre) == FEATURES:
             predictor._state = state
+            predictor._learner()  # importing river later would hold up a live update
         return predictor
 
     def _centred(self, features: Floats) -> Floats:
