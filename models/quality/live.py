@@ -77,24 +77,14 @@ class QualityPredictor:
         return np.asarray(np.clip(np.einsum("ij,ij->i", rows @ form, rows), 0, 1))
 
     def learn(self, features: Floats, actual: Floats) -> None:
-        if not len(features):
-            return
-        regression, state = self._learner(), self._state
-        predicted = self.predict(features)
-        if predicted is not None:
-            state.scored += len(actual)
-            state.total_error += float(abs(predicted - actual).sum())
-        if not state.examples:
+        """In portions that double what is known, so that a first large batch is scored too."""
+        state = self._state
+        if len(features) and not state.examples:
             state.centre = state.least = state.greatest = features.mean(axis=0).tolist()
-        state.least = np.minimum(state.least, features.min(axis=0)).tolist()
-        state.greatest = np.maximum(state.greatest, features.max(axis=0)).tolist()
-
-        rows = self._centred(features)
-        products = rows[:, _PAIRS[0]] * rows[:, _PAIRS[1]]
-        for row, label in zip(products.tolist(), actual.tolist(), strict=True):
-            regression.learn_one(dict(enumerate(row)), label)
-        state.examples += len(actual)
-        state.coefficients = [regression.predict_one({at: 1.0}) for at in range(len(_PAIRS[0]))]
+        while len(features):
+            portion = max(state.examples, LEAST_EXAMPLES)
+            self._score_then_learn(features[:portion], actual[:portion])
+            features, actual = features[portion:], actual[portion:]
 
     def to_bytes(self) -> bytes:
         state = self._state
@@ -116,6 +106,22 @@ class QualityPredictor:
             predictor._state = state
             predictor._learner()  # importing river later would hold up a live update
         return predictor
+
+    def _score_then_learn(self, features: Floats, actual: Floats) -> None:
+        regression, state = self._learner(), self._state
+        predicted = self.predict(features)
+        if predicted is not None:
+            state.scored += len(actual)
+            state.total_error += float(abs(predicted - actual).sum())
+        state.least = np.minimum(state.least, features.min(axis=0)).tolist()
+        state.greatest = np.maximum(state.greatest, features.max(axis=0)).tolist()
+
+        rows = self._centred(features)
+        products = rows[:, _PAIRS[0]] * rows[:, _PAIRS[1]]
+        for row, label in zip(products.tolist(), actual.tolist(), strict=True):
+            regression.learn_one(dict(enumerate(row)), label)
+        state.examples += len(actual)
+        state.coefficients = [regression.predict_one({at: 1.0}) for at in range(len(_PAIRS[0]))]
 
     def _centred(self, features: Floats) -> Floats:
         return np.column_stack((np.full(len(features), _CONSTANT), features - self._state.centre))

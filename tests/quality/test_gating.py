@@ -42,6 +42,7 @@ def test_the_predictor_is_calibrated_on_people_it_has_not_seen():
 
     assert result["calibration_error"] < 0.03
     assert result["correlation"] > 0.85
+    assert 0.04 < predictor.mean_error < 0.06  # the noise alone makes 0.04
 
 
 def test_the_predictor_is_scored_before_it_learns():
