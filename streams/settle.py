@@ -19,6 +19,14 @@ def settle(
     stages: Sequence[str] = STAGES,
     on_progress: Callable[[str], None] | None = None,
 ) -> None:
+    # The catalogue adds nothing to the log, so the others can give up their memory before it.
+    _settle_together(store, [name for name in stages if name != "catalogue"], on_progress)
+    _settle_together(store, [name for name in stages if name == "catalogue"], on_progress)
+
+
+def _settle_together(
+    store: Store, stages: Sequence[str], on_progress: Callable[[str], None] | None
+) -> None:
     running: dict[str, Follower] = {}
     try:
         for _ in range(_PASSES):
