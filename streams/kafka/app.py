@@ -45,6 +45,11 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
         self._member.assigned()
         self.app.on_rebalance_end()
 
+    async def on_thread_stop(self) -> None:
+        if self._consumer is not None:
+            await self._member.leave()
+        await super().on_thread_stop()
+
     def verify_event_path(self, now: float, tp: TP) -> None:
         """Faust's watchdog would take the paused stage topics for stalled ones."""
 

@@ -49,7 +49,7 @@ class Polled:
 class Member:
     """The consumer runs in a thread of its own, so that heartbeats go on during a long batch.
 
-    `connect`, `assigned` and `revoked` are for that thread, the rest for any other.
+    `connect`, `assigned`, `revoked` and `leave` are for that thread, the rest for any other.
     """
 
     def __init__(self, broker: Broker, group: str, topics: list[str], timeout: float) -> None:
@@ -97,6 +97,13 @@ class Member:
 
     def revoked(self) -> None:
         self.assignment = None
+
+    async def leave(self) -> None:
+        # With Kafka away, aiokafka's `stop` may wait, or let out a cancellation of its own.
+        with contextlib.suppress(TimeoutError, asyncio.CancelledError):
+            async with asyncio.timeout(_PATIENCE):
+                await self._consumer.stop()
+        await self._consumer._client.close()
 
     def ranges(self, assignment: Assignment) -> dict[TopicPartition, range]:
         """The offsets from which each partition can be read."""

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from tests.live.deployment import Deployment
 from tests.live.samples import mail, mails, write_raw
 from tiecast.errors import BrokerError
 from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts
+from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.feed import resume_at
 
 
@@ -96,6 +98,17 @@ def test_full_redis_takes_no_part_of_a_batch_and_the_worker_waits(
     assert outcomes(live) == (50, 0, 0)
     assert "waiting for Redis" in caplog.text
     assert "not-for-logs" not in caplog.text
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnhandledThreadExceptionWarning")
+def test_worker_stops_cleanly_while_kafka_is_away(tmp_path, redis_url, start_ingest):
+    with embedded_kafka() as address:
+        deployment = Deployment(tmp_path, address, redis_url)
+        worker = start_ingest(deployment)
+        write_raw(deployment.broker, [json.dumps(mail(1))])
+        worker.catch_up()
+    worker.stop()
+    assert outcomes(deployment) == (1, 0, 0)
 
 
 def test_store_ahead_of_kafka_stops_the_worker_until_gaps_are_accepted(live, send, start_ingest):
