@@ -2,7 +2,6 @@
 
 import logging
 import time
-from itertools import chain
 
 from aiokafka import TopicPartition
 
@@ -103,7 +102,7 @@ class Feed:
         }
         if self.lag:
             key = self._store.keys.private("lag")
-            self._store.redis.hset(key, items=[*chain.from_iterable(self.lag.items())])
+            self._store.redis.hset(key, mapping=self.lag)  # type: ignore[arg-type]
 
 
 def resume_at(source: str, stored: int | None, held: range, recreated: bool, accept: bool) -> int:
