@@ -39,7 +39,7 @@ def as_svg(plot: Plot) -> str:
 
 def _draw(plot: Plot) -> Figure:
     figure = Figure(figsize=(4.8, 3.6))
-    axes = figure.add_axes((0.15, 0.13, 0.81, 0.73))
+    axes = figure.add_axes((0.2, 0.13, 0.77, 0.73))
     lines = {name: points for name, points in plot.lines.items() if points}
     for (name, points), colour, marker in zip(lines.items(), cycle(_COLOURS), cycle(_MARKERS)):
         shape = marker if len(points) <= _MOST_MARKED_POINTS else ""
@@ -52,7 +52,8 @@ def _draw(plot: Plot) -> Figure:
         (plot.log_x, axes.set_xscale, axes.xaxis),
         (plot.log_y, axes.set_yscale, axes.yaxis),
     ):
-        if is_log and lines:
+        low, high = axis.get_data_interval()
+        if is_log and high > 10 * low:  # a narrower logarithmic axis may have no label at all
             set_scale("log")
             axis.set_minor_formatter(NullFormatter())
         axis.set_major_formatter(StrMethodFormatter("{x:,.8g}"))
