@@ -115,7 +115,7 @@ class _Reader:
 
     def _poll(self) -> None:
         checked = 0.0
-        while not self._finished.wait(0.004):
+        while not self._finished.wait(0.008):
             keys = list(self._watched)
             for key, document in zip(
                 keys, self._store.redis.mget(keys) if keys else (), strict=True

@@ -14,6 +14,8 @@ from tiecast.streams.stages.ingest import Fetch, Ingest
 
 _log = logging.getLogger(__name__)
 
+# Each commit has a fixed cost and wakes every stage, so a steady stream is let gather this long.
+_SHORTEST_TURN = 0.03
 _REPORT_SECONDS = 0.25
 _CHECK_FENCES_SECONDS = 3
 _CHECK_TOPICS_SECONDS = 30
@@ -82,6 +84,8 @@ class Feed:
         caught_up = all(self.offsets[one] >= end for one, end in self._ends.items())
         if caught_up and any(self.lag.values()):
             self._report()
+        if polled.records:
+            time.sleep(max(0, now + _SHORTEST_TURN - time.monotonic()))
 
     def _apply(self, polled: Polled, *, everywhere: bool) -> None:
         fetches = []

@@ -74,7 +74,7 @@ class Producer:
                 # Ingest ignores repeats and order, so a retry needs no sequence numbers.
                 enable_idempotence=False,
                 acks="all",
-                linger_ms=2,
+                linger_ms=10,
                 batch_size=256 << 10,
                 max_request_size=MAX_MESSAGE_BYTES,
                 delivery_timeout_ms=milliseconds,
