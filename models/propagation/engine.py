@@ -51,6 +51,8 @@ class Engine:
         self.due = exists.copy()
         self._waited = np.zeros(len(exists), np.int32)
         self._near, self._round = np.zeros_like(exists), np.zeros_like(exists)
+        # Who, since the last milestone, has yet to be recomputed in each channel, and published.
+        self._owed = np.zeros((len(exists), len(self.trackers) + 1), bool)
 
     @property
     def stale(self) -> Mask:
@@ -64,6 +66,7 @@ class Engine:
         exists = update.exists
         self.due, self._waited = grown(self.due, len(exists)), grown(self._waited, len(exists))
         self._near, self._round = grown(self._near, len(exists)), grown(self._round, len(exists))
+        self._owed = grown(self._owed, len(exists))
         self.due[update.touched] = self._near[update.touched] = self._near[update.near] = True
         self._waited[update.touched] = _LONGEST_WAIT
         for number, tracker in enumerate(self.trackers):
@@ -83,12 +86,23 @@ class Engine:
     def advance(self, *, near: bool = False) -> None:
         """One slice of work in each channel, for the round or for those near a change."""
         chosen = self._near if near else self._round
-        for tracker in self.trackers:
+        for number, tracker in enumerate(self.trackers):
             if len(people := np.flatnonzero(tracker.stale & chosen)):
-                self.due[tracker.refresh(people)] = True
+                changed = tracker.refresh(people)
+                self.due[changed] = True
+                self._owed[changed, -1] |= self._owed[changed, number]
+                self._owed[people, number] &= tracker.stale[people]
         stale = self.stale
         self._round &= stale
         self._near &= stale | self.due
+
+    def pass_milestone(self) -> bool:
+        """Whether all the work that was pending when this last said so has been done."""
+        pending = np.column_stack([*(tracker.stale for tracker in self.trackers), self.due])
+        if (self._owed & pending).any():
+            return False
+        self._owed = pending
+        return True
 
     def ready(self) -> Indices:
         """Those whose profile is due, and of whom enough is known to publish it."""
@@ -103,7 +117,7 @@ class Engine:
         people = people[self._near[people] == near]
         self._waited[people] += 1
         first: Indices = people[np.argsort(-self._waited[people], kind="stable")[:count]]
-        self.due[first], self._waited[first] = False, 0
+        self.due[first], self._waited[first], self._owed[first, -1] = False, 0, False
         self._near[first] &= self.stale[first]
         return first
 

@@ -28,6 +28,7 @@ class Catalogue(Follower):
             "people": OrderedDict.fromkeys(read_listed(self.store, "people")),
             "items": OrderedDict.fromkeys(read_listed(self.store, "items")),
         }
+        self._owed = dict.fromkeys(self._waiting, 0)  # of each queue, since the last milestone
         self._is_stirred = False
         self._queue(read_people(self.store), self._shelf.load())
 
@@ -43,6 +44,10 @@ class Catalogue(Follower):
                 transaction = self.transaction()
                 relist(transaction, ledger, self._listings(ledger, names))
                 transaction.commit()
+            self._owed[ledger] -= count
+        if max(self._owed.values()) <= 0:
+            self.pass_milestone()
+            self._owed = {ledger: len(waiting) for ledger, waiting in self._waiting.items()}
         if self.live and self._is_stirred:
             time.sleep(min((time.monotonic() - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
         self._is_stirred = False

@@ -49,6 +49,8 @@ class Follower(ABC):
         self._faded_to: int | None = None
         self._built_at = 0.0
         self._since: float | None = None
+        self._milestone: float | None = None
+        self._looked_at = 0.0
         self._facts: dict[str, Any] = {}
         self._reported: Progress | None = None
         self._reported_at = 0.0
@@ -80,6 +82,15 @@ class Follower(ABC):
     def report(self, facts: dict[str, Any]) -> None:
         """Have `status` show these."""
         self._facts = self._facts | facts
+
+    def pass_milestone(self) -> None:
+        """Say that all that was pending at the previous call is done.
+
+        A stage that a steady stream never lets settle shows its progress this way.
+        """
+        if self._milestone is not None:
+            self._since = max(self._since or 0, self._milestone)
+        self._milestone = self._looked_at
 
     def transaction(self) -> Transaction:
         """One that commits only while this is the stage's owner and its generation holds.
@@ -116,6 +127,7 @@ class Follower(ABC):
         if wait and self._built and not self._pending:
             changes = {self.store.keys.changes: self._position}
             self.store.redis.xread(changes, count=1, block=max(1, int(wait * 1000)))  # type: ignore[arg-type]
+        self._looked_at = time.time()
         generation, end = self._look()
         try:
             if generation != self._generation:
@@ -150,7 +162,7 @@ class Follower(ABC):
             self._follow(end)
         if not self._built:
             self._position, self._pending, self._today = end, True, None
-            self._since = self._since or time.time()
+            self._since, self._milestone = self._since or time.time(), None
             self._record_progress()
             if self.reads_own_interests and self._reexpress():
                 return

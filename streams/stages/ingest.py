@@ -31,7 +31,7 @@ from tiecast.streams.reexpress import reexpress, stale_among
 __all__ = ["Fetch", "Ingest", "Outcome"]
 
 # Small enough that a lookup waits only a few milliseconds behind a commit.
-LIVE_BATCH = 500
+LIVE_BATCH = 400
 _FIRST_REJECTIONS = 10
 _KINDS = {kind: kind.__struct_config__.tag for kind in get_args(Event)}
 

@@ -17,7 +17,7 @@ from tiecast.streams.quality import Assessor
 from tiecast.streams.stages.follower import Follower
 
 _PROFILES_PER_COMMIT = 100  # about a millisecond of Redis
-_PROFILES_PER_SLICE = 4_000
+_NEAR_PER_SLICE, _FAR_PER_SLICE = 10_000, 4_000  # profiles
 _LESSONS_PER_SAVE = 200
 # While changes keep coming, those further than one tie from them are left to merge this long.
 _SECONDS_BETWEEN_ROUNDS = 1.5
@@ -58,7 +58,7 @@ class Propagator(Follower):
             engine.begin_round()
             self._next_round = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
         self._changed = False
-        for near in True, False:
+        for near, most in (True, _NEAR_PER_SLICE), (False, _FAR_PER_SLICE):
             engine.advance(near=near)
             # Nobody waits on a replay, so it publishes each profile once.
             if self.live or not engine.stale.any():
@@ -66,7 +66,9 @@ class Propagator(Follower):
                     engine.due |= self.mirror.exists
                     engine.popular_is_due = True
                 self._publish_popular()
-                self._publish(engine.take_due(_PROFILES_PER_SLICE, near=near))
+                self._publish(engine.take_due(most, near=near))
+        if engine.pass_milestone():
+            self.pass_milestone()
         waiting = int(np.count_nonzero(engine.stale | engine.due))
         self._save_predictor(_LESSONS_PER_SAVE if waiting else 1)
         self._retire_old_models()

@@ -57,6 +57,7 @@ class TagTopics(Follower):
         if self._released and self._waiting:
             self.rebuild()
         if self._writes is None and self._waiting:
+            self.pass_milestone()
             self._writes = self._roll_forward()
         if self._writes is None:
             return False

@@ -1,10 +1,14 @@
+import time
+
 import pytest
 
-from tests.core.history import DAY, ingest, mail
+from tests.core.history import DAY, ingest, mail, random_events
 from tiecast.errors import DeposedError
 from tiecast.state import transaction
-from tiecast.state.progress import unsettled_stages
+from tiecast.state.progress import read_progress, unsettled_stages
+from tiecast.streams.stages import follower
 from tiecast.streams.stages.follower import Follower
+from tiecast.streams.stages.registry import follower_class
 
 
 class Recorder(Follower):
@@ -32,7 +36,7 @@ def test_a_follower_that_fell_behind_the_log_rebuilds(store, monkeypatch):
     stage = Recorder(store)
     ingest(store, [mail("ann", ["bob"])])
     stage.step()
-    ingest(store, [mail("ann", ["cyd"], time=time) for time in range(20)], batch_size=1)
+    ingest(store, [mail("ann", ["cyd"], time=second) for second in range(20)], batch_size=1)
     stage.step()
     assert stage.calls == [("rebuild", 0), [("ann", "bob")], ("rebuild", 0)]
 
@@ -56,3 +60,22 @@ def test_new_days_do_not_restart_a_busy_follower_and_it_settles_on_the_last(new_
     stage.step()
     assert stage.calls[-1] == ("rebuild", 3)
     assert stage.name not in unsettled_stages(store)
+
+
+@pytest.mark.parametrize("name", ["tags", "propagate", "catalogue"])
+def test_a_stage_that_never_settles_still_shows_that_old_changes_are_done(store, monkeypatch, name):
+    monkeypatch.setattr(follower, "_SECONDS_BETWEEN_REPORTS", 0)
+    stage = follower_class(name)(store, live=True)
+    work = stage.work
+    stage.work = lambda: work() or True
+    stage.claim()
+    ingest(store, random_events(0))
+    stage.step()
+    first_changes_made = time.time()
+    for seed in range(1, 6):
+        ingest(store, random_events(seed, 10))
+        stage.step()
+        stage.step()
+    progress = read_progress(store)[1][name]
+    assert progress.pending
+    assert progress.since > first_changes_made

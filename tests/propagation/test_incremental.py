@@ -23,7 +23,8 @@ def stream(pinned, start, feed, monkeypatch):
         weights = draw.choice([Weights(), LEARNED])
         if seed % 2 == 0:  # slices so thin that changes overtake the work
             monkeypatch.setattr(tracker, "_MOST_IN_A_SLICE", 9)
-            monkeypatch.setattr(propagate, "_PROFILES_PER_SLICE", 7)
+            monkeypatch.setattr(propagate, "_NEAR_PER_SLICE", 7)
+            monkeypatch.setattr(propagate, "_FAR_PER_SLICE", 7)
         store = pinned(weights, **shape)
         stage = start(store)
         draw.shuffle(events)

@@ -68,7 +68,8 @@ def test_under_load_contacts_go_first_and_the_others_wait_for_a_round(chain, fee
 
 
 def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, start, monkeypatch):
-    monkeypatch.setattr(propagate, "_PROFILES_PER_SLICE", 7)
+    monkeypatch.setattr(propagate, "_NEAR_PER_SLICE", 7)
+    monkeypatch.setattr(propagate, "_FAR_PER_SLICE", 7)
     backwards = TopicModel(WORDS[::-1], sparse.eye_array(len(WORDS), format="csr"))
     old, new = model_of(LEARNED), Model(backwards, LEARNED)
     topics = {old.version: WORDS.index(GAS), new.version: WORDS[::-1].index(GAS)}
