@@ -42,7 +42,7 @@ services:
   redis:
     image: redis:8.2
     restart: unless-stopped
-    command: [redis-server, --appendonly, "yes", --maxmemory-policy, noeviction]
+    command: redis-server --appendonly yes --maxmemory-policy noeviction --set-max-intset-entries 65536
     ports: ["127.0.0.1:6379:6379"]
     volumes: [redis:/data]
     healthcheck:
