@@ -9,7 +9,7 @@ from tiecast.models.own import OwnInterests
 
 @dataclass(frozen=True)
 class Network:
-    """Rows follow `people`: those with a tie, content, a post or a declaration, sorted."""
+    """Rows follow `people`: everyone whom the store has met, sorted."""
 
     people: list[str]
     sent: sparse.csr_array  # messages from the row to the column

@@ -80,8 +80,12 @@ def write_profiles(transaction: Transaction, profiles: Mapping[str, Profile | No
     if pairs:
         transaction.write("MSET", *pairs)
     people = list(profiles)
-    transaction.write("PUBLISH", transaction.keys.public("changed"), msgspec.json.encode(people))
+    tell_subscribers(transaction, people)
     transaction.announce(Changes(profiles=people))
+
+
+def tell_subscribers(transaction: Transaction, people: list[str]) -> None:
+    transaction.write("PUBLISH", transaction.keys.public("changed"), msgspec.json.encode(people))
 
 
 def write_popular(transaction: Transaction, profile: Profile) -> None:

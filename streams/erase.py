@@ -1,11 +1,10 @@
 """Forgetting a person."""
 
-import msgspec
-
 from tiecast.state.declarations import erase_declaration
 from tiecast.state.own import erase_own
 from tiecast.state.people import GROUPS, group_key
 from tiecast.state.posts import erase_posts
+from tiecast.state.profiles import profile_key, tell_subscribers
 from tiecast.state.samples import erase_samples
 from tiecast.state.store import Store
 from tiecast.state.ties import erase_ties
@@ -38,10 +37,8 @@ def erase(merge: Merge, person: str) -> None:
     mark = identities.mark(person)
     for name in person, *aliases:
         transaction.write("HSET", keys.private("blocked"), identities.mark(name), mark)
-    transaction.write(
-        "UNLINK", keys.public("person", person), keys.changes, keys.private("predictor")
-    )
-    transaction.write("PUBLISH", keys.public("changed"), msgspec.json.encode([person]))
+    transaction.write("UNLINK", profile_key(keys, person), keys.changes, keys.private("predictor"))
+    tell_subscribers(transaction, [person])
     note_forgetting(transaction)
     transaction.start_generation()
 

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.evaluation.skipping import UnsupportedError, require
+from tiecast.models.evaluation.skipping import Attempts, require
 from tiecast.models.tags.analyses import usage
 from tiecast.models.tags.analyses.bookmarks import Bookmarks
 from tiecast.models.tags.analyses.curves import Result
@@ -50,13 +50,9 @@ def analyse_tags(store: Store) -> Result:
         "topics": len(bookmarks.supports),
         "min_support": store.shape.min_support,
     }
-    skipped = {}
-    for name, analyse in analyses.items():
-        try:
-            result[name] = analyse()
-        except UnsupportedError as error:
-            result[name], skipped[name] = None, str(error)
-    return result | {"skipped": skipped}
+    attempts = Attempts()
+    result |= {name: attempts.run(name, analyse) for name, analyse in analyses.items()}
+    return result | {"skipped": attempts.skipped}
 
 
 def _read(store: Store) -> tuple[Bookmarks, dict[str, Post]]:

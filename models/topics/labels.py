@@ -10,10 +10,8 @@ from scipy import sparse
 _WORDS = 3
 _CANDIDATES = 10
 _COMMONNESS_PENALTY = 0.3
-_RARE, _RARITY_PENALTY = (
-    3,
-    0.5,
-)  # in a tiny corpus, a word that recurs says more than one that does not
+# In a tiny corpus, a word that recurs says more than one that does not.
+_RARE, _RARITY_PENALTY = 3, 0.5
 
 
 def choose_labels(
