@@ -1,5 +1,7 @@
 """Reading the change log."""
 
+from typing import cast
+
 from tiecast.state.changes import Changes, decode_changes
 from tiecast.state.store import Store
 
@@ -8,8 +10,8 @@ _RECORDS_PER_READ = 64
 
 def read_log_end(store: Store) -> tuple[bytes, bytes]:
     """The generation and the log's last position. Note both before reading the state."""
-    [(generation, end)] = store.read([("HMGET", store.keys.meta, "generation", "log")])
-    return generation, end
+    generation, end = store.redis.hmget(store.keys.meta, ["generation", "log"])
+    return cast(bytes, generation or b""), cast(bytes, end or b"")
 
 
 def read_changes(store: Store, after: bytes, end: bytes) -> Changes | None:

@@ -29,3 +29,8 @@ def read_counts(reader: Reader) -> dict[str, int]:
 def read_today(reader: Reader) -> int:
     [flat] = reader.read([("HGETALL", reader.keys.private("days"))])
     return current_day(dict(zip(map(int, flat[::2]), map(int, flat[1::2]), strict=True)))
+
+
+def read_fading_day(reader: Reader) -> int:
+    """The day to which counts fade: the clock's, or without a half-life always 0."""
+    return read_today(reader) if reader.shape.half_life else 0

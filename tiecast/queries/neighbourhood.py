@@ -16,10 +16,10 @@ from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.methods import Paper
 from tiecast.queries.errors import NotFoundError, needing
 from tiecast.queries.routes import Routes
-from tiecast.state.log import read_changes
+from tiecast.state.log import read_changes, read_log_end
 from tiecast.state.model_keys import read_model
 from tiecast.state.store import Store
-from tiecast.state.tallies import read_today
+from tiecast.state.tallies import read_fading_day, read_today
 from tiecast.streams.mirror import Mirror
 
 _REBUILDING = "profiles are being rebuilt; try again when `tiecast status` has settled"
@@ -54,11 +54,10 @@ class Neighbourhood:
     def _catch_up(self) -> Mirror:
         store = self._store
         with needing("ties"):
-            generation, end = store.redis.hmget(store.keys.meta, ["generation", "log"])
-        if not isinstance(generation, bytes) or store.redis.exists(store.keys.private("stale")):
+            generation, end = read_log_end(store)
+        if not generation or store.redis.exists(store.keys.private("stale")):
             raise StoreError(_REBUILDING)
-        assert isinstance(end, bytes)
-        epoch = generation, read_today(store) if store.shape.half_life else 0
+        epoch = generation, read_fading_day(store)
         # Taken out while it changes, so that a fault midway leaves nothing half updated.
         mirror, self._mirror = self._mirror if epoch == self._epoch else None, None
         if mirror and end != self._position:

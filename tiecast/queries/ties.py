@@ -9,14 +9,14 @@ from tiecast.models.propagation.methods import strengths
 from tiecast.queries.errors import needing
 from tiecast.queries.results import Link, Tie
 from tiecast.state.store import Store
-from tiecast.state.tallies import read_today
+from tiecast.state.tallies import read_fading_day
 from tiecast.state.ties import read_contacts, read_sent
 
 
 def find_ties(store: Store, person: str, wanted: slice) -> list[Tie]:
     """Strongest first."""
     with needing("ties"):
-        contacts = read_contacts(store, person, _today(store))
+        contacts = read_contacts(store, person, read_fading_day(store))
     ordered = sorted(contacts.items(), key=lambda contact: -sum(contact[1]))
     # Strength depends on the strongest tie, so the star includes all before the page.
     counts = [sum(both) for _, both in ordered[: wanted.stop]]
@@ -32,10 +32,6 @@ def find_ties(store: Store, person: str, wanted: slice) -> list[Tie]:
 def find_links(store: Store, people: list[str]) -> list[Link]:
     pairs = list(permutations(people, 2))
     counts: dict[tuple[str, str], float] = defaultdict(float)
-    for pair, count in zip(pairs, read_sent(store, pairs, _today(store)), strict=True):
+    for pair, count in zip(pairs, read_sent(store, pairs, read_fading_day(store)), strict=True):
         counts[min(pair), max(pair)] += count
     return [Link(a, b, count) for (a, b), count in counts.items() if count]
-
-
-def _today(store: Store) -> int:
-    return read_today(store) if store.shape.half_life else 0
