@@ -8,9 +8,9 @@ from pathlib import Path
 
 from benchmarks.large_replay import generated, measure_replay
 from benchmarks.measure import Figure
-from tiecast.state.embedded import scratch_redis
-from tiecast.state.store import Store
-from tiecast.state.tag_topics import TagKeys, read_summary
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
+from tiecast.state.tags.topics import TagKeys, read_summary
 
 _SIZES = {
     "people": 200_000,

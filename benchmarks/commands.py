@@ -8,8 +8,8 @@ from pathlib import Path
 
 from benchmarks.measure import Figure, Stopwatch, event_file
 from tests.live.processes import TIECAST, run_tiecast
-from tiecast.state.embedded import scratch_redis
-from tiecast.streams.files import read_files
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.streams.importers.event_files import read_files
 
 _DATA_SETS = "delicious", "blogcatalog", "citeulike", "enron", "math"
 

@@ -17,9 +17,9 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks.measure import Figure, Stopwatch, event_file
-from tiecast.streams.files import read_files
-from tiecast.streams.garbage import collect_garbage_rarely
-from tiecast.streams.importers.tally import Tally
+from tiecast.streams.importers.event_files import read_files
+from tiecast.streams.importers.summary import ImportSummary
+from tiecast.streams.process import collect_garbage_rarely
 
 _SIZES = (20, 50_000)
 _PEER_MESSAGES = 2_000
@@ -95,7 +95,9 @@ def _message(number: int, mail: dict) -> str:
 
 def _imported(kind: str, path: Path) -> Iterator[Figure]:
     with Stopwatch() as watch:
-        count = sum(len(chunk.payloads) for chunk in read_files([path], user="me", tally=Tally()))
+        count = sum(
+            len(chunk.payloads) for chunk in read_files([path], user="me", tally=ImportSummary())
+        )
     yield Figure(f"import {kind}, {count:,} events", watch.cpu / count * 1e6, "us CPU an event")
 
 

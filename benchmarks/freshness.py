@@ -17,7 +17,7 @@ from benchmarks.measure import Figure
 from tests.live.deployment import Deployment
 from tiecast.state.profiles import profile_key
 from tiecast.state.progress import read_progress
-from tiecast.state.shape import Shape
+from tiecast.state.store_settings import StoreSettings
 from tiecast.streams.kafka.producer import Producer
 
 _SECONDS = 20
@@ -60,7 +60,7 @@ def _chains(rate: int) -> Iterator[dict[str, Any]]:
 
 def _is_wordy(mail: dict[str, Any]) -> bool:
     text = mail.get("text") or ""
-    counts = len(mail["recipients"]) <= Shape().max_recipients and not mail.get("bulk")
+    counts = len(mail["recipients"]) <= StoreSettings().max_recipients and not mail.get("bulk")
     return counts and len(text) > 1_000 and "---" not in text and ">" not in text
 
 

@@ -14,9 +14,9 @@ from benchmarks.memory import PeakMemory
 from tests.live.apache_kafka import ApacheKafka
 from tests.live.processes import WorkerProcess, cpu_seconds
 from tiecast import Producer
-from tiecast.state.embedded import scratch_redis
 from tiecast.state.progress import STAGES, is_running, unsettled_stages
-from tiecast.state.store import Store
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_counts
 
 _TOPICS = 1_200

@@ -13,7 +13,7 @@ from benchmarks.measure import Figure, Stopwatch
 from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.held_out import held_out_rows
 from tiecast.models.topics.topic_model import SCALE, TopicModel
-from tiecast.streams.learning import learn_topics
+from tiecast.streams.train.run import learn_topics
 
 DOCUMENTS = 4_000
 REPEATS = 10  # of tiecast's side, which is too brief to time once
@@ -22,7 +22,7 @@ REPEATS = 10  # of tiecast's side, which is too brief to time once
 def run(data: Path) -> Iterator[Figure]:
     with enron_store(data) as store:
         for topics in 200, 1_200:
-            store.shape = replace(store.shape, topics=topics)
+            store.settings = replace(store.settings, topics=topics)
             corpus, model = learn_topics(store)
             held_out = corpus.bags.take(held_out_rows(corpus.bags)[:DOCUMENTS])
             yield from compare(model, model.vocabulary.count(held_out))

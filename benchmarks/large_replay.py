@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.measure import Figure, Stopwatch
 from benchmarks.memory import PeakMemory
 from tests.live.processes import TIECAST, run_tiecast
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 
 def generated(events: Path, sizes: Mapping[str, int]) -> Path:

@@ -13,7 +13,7 @@ from benchmarks.measure import event_file
 from tests.live.apache_kafka import ApacheKafka
 from tests.live.deployment import Deployment
 from tests.live.processes import RedisServer, cpu_seconds, run_tiecast
-from tiecast.streams.files import read_files
+from tiecast.streams.importers.event_files import read_files
 
 
 class Rig(NamedTuple):

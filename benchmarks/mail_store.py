@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.measure import event_file
-from tiecast.state.embedded import scratch_redis
-from tiecast.state.store import Store
-from tiecast.streams.files import read_files
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
+from tiecast.streams.importers.event_files import read_files
 from tiecast.streams.replay import ingest_all
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.measure import Figure, event_file
 from benchmarks.profile_rig import propagator, rig, until_settled
 from tiecast.streams.events import Bookmark, decode
-from tiecast.streams.files import read_files
+from tiecast.streams.importers.event_files import read_files
 from tiecast.streams.replay import ingest_all, settle
 
 _TOPICS, _TIES = 200, 100

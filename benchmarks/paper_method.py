@@ -17,10 +17,10 @@ from tiecast.models.propagation.engine import Engine
 from tiecast.models.propagation.methods import Floats, Paper, both_ways, strengths
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.settings import Settings
-from tiecast.state.embedded import scratch_redis
-from tiecast.streams.files import read_files
+from tiecast.state.network import read_network
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.streams.importers.event_files import read_files
 from tiecast.streams.replay import ingest_all, settle
-from tiecast.streams.snapshot import read_network
 
 _NUMBA_SAMPLE, _NETWORKX_SAMPLE = 2_000, 60
 

@@ -11,13 +11,13 @@ from benchmarks.measure import Stopwatch
 from tiecast.models.model import Model
 from tiecast.models.propagation.weights import Weights
 from tiecast.models.topics.topic_model import TopicModel
-from tiecast.state.embedded import scratch_redis
-from tiecast.state.store import Store
-from tiecast.streams.garbage import collect_garbage_rarely
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
-from tiecast.streams.pinning import pin
-from tiecast.streams.stages.ingest import Fetch, Ingest
-from tiecast.streams.stages.propagate import Propagator
+from tiecast.streams.ingest.stage import Fetch, Ingest
+from tiecast.streams.process import collect_garbage_rarely
+from tiecast.streams.propagate.stage import Propagator
+from tiecast.streams.train.pinning import pin
 
 
 class Rig:

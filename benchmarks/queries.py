@@ -21,9 +21,9 @@ from urllib.parse import urlencode, urlsplit
 from benchmarks.measure import Figure, Stopwatch, event_file
 from tiecast import Client
 from tiecast.settings import Settings
-from tiecast.state.embedded import scratch_redis
 from tiecast.state.people import read_people
-from tiecast.streams.files import Chunk, read_files
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.streams.importers.event_files import Chunk, read_files
 from tiecast.streams.replay import replay
 
 ASKED = 500

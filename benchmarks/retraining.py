@@ -7,18 +7,17 @@ import numpy as np
 
 from benchmarks.mail_store import enron_store
 from benchmarks.measure import Figure, Stopwatch, event_file
-from tiecast.models.evaluation.validation import compare_topics, validate
+from tiecast.evaluation.studies.validation import compare_topics, validate
 from tiecast.models.propagation.methods import both_ways
 from tiecast.models.quality.observations import Observations
 from tiecast.state.model_keys import read_model
-from tiecast.state.store import Store
+from tiecast.state.network import read_network
+from tiecast.state.redis.store import Store
 from tiecast.state.training import read_training
-from tiecast.streams.files import read_files
 from tiecast.streams.identity import Identities
-from tiecast.streams.learning import learn_topics
-from tiecast.streams.replay import ingest_all
-from tiecast.streams.settle import settle
-from tiecast.streams.snapshot import read_network
+from tiecast.streams.importers.event_files import read_files
+from tiecast.streams.replay import ingest_all, settle
+from tiecast.streams.train.run import learn_topics
 
 TESTED_PEOPLE = 2_000
 

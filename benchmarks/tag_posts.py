@@ -10,13 +10,13 @@ from benchmarks.measure import event_file
 from tiecast.models.names import normalise_labels
 from tiecast.models.tags.post_table import Posting
 from tiecast.models.tags.ranking import name_order
-from tiecast.state.changes import Changes
+from tiecast.state.changelog import Changes
 from tiecast.state.people import slices
 from tiecast.state.posts import Post, write_posts
-from tiecast.state.store import Store
-from tiecast.state.tag_topics import Tags
+from tiecast.state.redis.store import Store
+from tiecast.state.tags.topics import Tags
 from tiecast.streams.events import decode
-from tiecast.streams.files import read_files
+from tiecast.streams.importers.event_files import read_files
 
 Cluster = list[tuple[str, int]]
 

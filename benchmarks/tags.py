@@ -14,12 +14,12 @@ from benchmarks.tag_posts import mine, naive_clusters, read_postings, store_post
 from tiecast.models.tags.index import TagIndex
 from tiecast.models.tags.post_table import Posting
 from tiecast.models.tags.ranking import HEAD
-from tiecast.state.embedded import scratch_redis
+from tiecast.queries.tags import TagClient
 from tiecast.state.people import slices
-from tiecast.state.store import Store
-from tiecast.streams.garbage import collect_garbage_rarely
-from tiecast.streams.stages.tags import TagTopics
-from tiecast.tag_client import TagClient
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
+from tiecast.streams.process import collect_garbage_rarely
+from tiecast.streams.tags.stage import TagTopics
 
 _SUPPORT = 30
 _SINGLE_POSTS = 1_000

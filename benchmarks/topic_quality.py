@@ -10,7 +10,7 @@ from scipy import sparse
 from benchmarks.mail_store import enron_store
 from benchmarks.measure import Figure, Stopwatch
 from tiecast.models.topics.training import training_counts
-from tiecast.streams.learning import learn_topics
+from tiecast.streams.train.run import learn_topics
 
 TOP_WORDS = 10
 

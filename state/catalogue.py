@@ -14,8 +14,8 @@ import msgspec
 from xxhash import xxh3_64_hexdigest, xxh32_hexdigest
 
 from tiecast.state.profiles import Profile
-from tiecast.state.store import Store
-from tiecast.state.transaction import Argument, Transaction
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Argument, Transaction
 
 Ledger = Literal["people", "items"]
 # For each member, its score in each sorted set, by that set's key without the namespace.

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 import msgspec
 
 from tiecast.state.people import enrol
-from tiecast.state.store import Reader
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader
+from tiecast.state.redis.transaction import Transaction
 
 # An event's time, whether it clears the field, and a hash that settles a draw.
 Stamp = tuple[float, bool, int]

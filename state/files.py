@@ -10,8 +10,8 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from tiecast.state.people import read_members, slices
-from tiecast.state.store import Reader, Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader, Store
+from tiecast.state.redis.transaction import Transaction
 
 WHOLE = ""  # the field of the record itself; no person has this name
 

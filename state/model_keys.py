@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from tiecast.state.people import WRITERS, group_key
-from tiecast.state.store import Reader, Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader, Store
+from tiecast.state.redis.transaction import Transaction
 
 if TYPE_CHECKING:
     from tiecast.models.model import Model

@@ -6,8 +6,8 @@ wrote, so neither a deposed worker nor one whose Redis went back in time can wri
 
 from collections.abc import Iterable, Mapping
 
-from tiecast.state.store import Store
-from tiecast.state.transaction import Transaction, new_token
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction, new_token
 
 
 class Offsets:

@@ -15,8 +15,8 @@ from tiecast.models.clock import fading
 from tiecast.models.own import SOURCES, OwnInterests
 from tiecast.models.topics.topic_model import SCALE
 from tiecast.state.people import WRITERS, enrol
-from tiecast.state.store import Reader
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader
+from tiecast.state.redis.transaction import Transaction
 
 Cell = tuple[str, int, int]  # person, source, day
 DOCUMENTS, WORDS, FIRST_TOPIC = 0, 1, 2
@@ -69,7 +69,9 @@ def read_cells(reader: Reader, people: Sequence[str]) -> tuple[list[Cell], spars
 
 def read_own(reader: Reader, people: Sequence[str], topics: int, today: int) -> OwnInterests:
     """What some distinct people wrote, under the current model of `topics` topics (0 if none)."""
-    return own_interests(people, *read_cells(reader, people), topics, today, reader.shape.half_life)
+    return own_interests(
+        people, *read_cells(reader, people), topics, today, reader.settings.half_life
+    )
 
 
 def own_interests(

@@ -6,9 +6,9 @@ The sets only grow, except by `forget`: someone whose last post was deleted is s
 from collections.abc import Collection, Iterator, Sequence
 from typing import Literal, TypeVar, get_args
 
-from tiecast.state.keys import Keys
-from tiecast.state.store import Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.keys import Keys
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
 
 Group = Literal["all", "ties", "mail", "bookmark", "file", "declared"]
 GROUPS: tuple[Group, ...] = get_args(Group)

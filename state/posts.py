@@ -10,8 +10,8 @@ import msgspec
 from xxhash import xxh3_64_digest
 
 from tiecast.state.people import enrol, read_people, slices
-from tiecast.state.store import Reader, Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader, Store
+from tiecast.state.redis.transaction import Transaction
 
 
 class Post(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):

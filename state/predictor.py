@@ -1,7 +1,7 @@
 """The quality predictor, which outlives a worker but not the generation that it learned from."""
 
-from tiecast.state.store import Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
 
 
 def read_predictor(store: Store) -> bytes | None:

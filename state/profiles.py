@@ -5,10 +5,10 @@ from typing import Literal
 
 import msgspec
 
-from tiecast.state.changes import Changes
-from tiecast.state.keys import Keys
-from tiecast.state.store import Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.changelog import Changes
+from tiecast.state.redis.keys import Keys
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
 
 Basis = Literal["own", "inferred", "blended", "popular"]
 
@@ -24,7 +24,7 @@ class Term(msgspec.Struct, gc=False):
     score: float
 
 
-class TagTopic(msgspec.Struct, gc=False):
+class TagInterest(msgspec.Struct, gc=False):
     tags: tuple[str, ...]
     score: float
 
@@ -36,7 +36,7 @@ class Profile(msgspec.Struct, omit_defaults=True, gc=False):
     basis: Basis
     quality: float | None
     terms: list[Term]
-    tag_topics: list[TagTopic]
+    tag_topics: list[TagInterest]
     model: str
     declared: bool = False  # whether `terms` are the person's own
     # The two sides of a blended profile, five topics of each.

@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 STAGES = ("train", "tags", "propagate", "catalogue")
 

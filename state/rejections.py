@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from tiecast.state.store import Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
 
 MAX_KEPT = 100_000
 

@@ -11,8 +11,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from tiecast.state.store import Reader
-from tiecast.state.transaction import Argument, Transaction
+from tiecast.state.redis.store import Reader
+from tiecast.state.redis.transaction import Argument, Transaction
 
 SAMPLE_SIZE = 128
 _HEADER = struct.Struct("<id")  # the day, and the draw, which keeps equal bags apart
@@ -29,7 +29,7 @@ def may_be_sampled(draws: np.ndarray, documents: np.ndarray) -> np.ndarray:
 
 def add_samples(transaction: Transaction, mails: Iterable[tuple[str, int, float, bytes]]) -> None:
     """Add each (person, day, draw, packed bag)."""
-    half_life = transaction.shape.half_life
+    half_life = transaction.settings.half_life
     members: dict[str, list[Argument]] = defaultdict(list)
     for person, day, draw, bag in mails:
         priority = draw if half_life is None else math.log2(-math.log(draw)) - day / half_life

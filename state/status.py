@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from tiecast.state.changes import logged_bytes
+from tiecast.state.changelog import logged_bytes
 from tiecast.state.offsets import read_offsets
 from tiecast.state.people import GROUPS, group_key
 from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
+from tiecast.state.redis.store import FORMAT_VERSION, Store
 from tiecast.state.rejections import read_rejections
-from tiecast.state.store import FORMAT_VERSION, Store
 from tiecast.state.tallies import read_counts
 
 
@@ -28,7 +28,7 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
     end, progress = read_progress(store)
     unsettled = unsettled_stages(store)
     lag = sum(map(int, lags)) if lags else None
-    settings = msgspec.to_builtins(store.shape)
+    settings = msgspec.to_builtins(store.settings)
     settings["hashed_names"] = settings.pop("secret_check") is not None
     status = {
         "format": FORMAT_VERSION,

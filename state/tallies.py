@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from tiecast.models.clock import current_day
-from tiecast.state.store import Reader
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader
+from tiecast.state.redis.transaction import Transaction
 
 
 def add_counts(transaction: Transaction, counts: Mapping[str, int]) -> None:
@@ -33,4 +33,4 @@ def read_today(reader: Reader) -> int:
 
 def read_fading_day(reader: Reader) -> int:
     """The day to which counts fade: the clock's, or without a half-life always 0."""
-    return read_today(reader) if reader.shape.half_life else 0
+    return read_today(reader) if reader.settings.half_life else 0

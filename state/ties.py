@@ -12,8 +12,8 @@ import msgspec
 
 from tiecast.models.clock import fading
 from tiecast.state.people import enrol, read_people, slices
-from tiecast.state.store import Reader, Store
-from tiecast.state.transaction import Transaction
+from tiecast.state.redis.store import Reader, Store
+from tiecast.state.redis.transaction import Transaction
 
 # sender -> recipient -> day -> count
 Increments = Mapping[str, Mapping[str, Mapping[int, int]]]
@@ -65,13 +65,13 @@ def read_sent(reader: Reader, pairs: Sequence[tuple[str, str]], today: int) -> l
     """The faded count of each (sender, recipient); 0 where there is none."""
     sent = reader.keys.private("sent", "")
     values = reader.read(("HGET", sent + sender, other) for sender, other in pairs)
-    return _faded(values, today, reader.shape.half_life)
+    return _faded(values, today, reader.settings.half_life)
 
 
 def scan_sent(store: Store, today: int) -> Iterator[tuple[list[str], list[str], list[float]]]:
     """Every directed count, as chunks of senders, recipients and faded counts, in no set order."""
     for senders, recipients, values in _scan(store):
-        yield senders, recipients, _faded(values, today, store.shape.half_life)
+        yield senders, recipients, _faded(values, today, store.settings.half_life)
 
 
 def scan_days(store: Store) -> Iterator[tuple[list[str], list[str], list[dict[int, int]]]]:
@@ -104,7 +104,7 @@ def read_contacts(store: Store, person: str, today: int) -> dict[str, tuple[floa
     senders = [name.decode() for name in heard]
     counts = read_sent(store, [(sender, person) for sender in senders], today)
     received = dict(zip(senders, counts, strict=True))
-    counts = _faded(flat[1::2], today, store.shape.half_life)
+    counts = _faded(flat[1::2], today, store.settings.half_life)
     sent = dict(zip((name.decode() for name in flat[::2]), counts, strict=True))
     return {one: (sent.get(one, 0), received.get(one, 0)) for one in sorted(sent | received)}
 

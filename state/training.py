@@ -2,9 +2,9 @@
 
 import msgspec
 
-from tiecast.state.changes import Changes
-from tiecast.state.store import Reader
-from tiecast.state.transaction import Transaction
+from tiecast.state.changelog import Changes
+from tiecast.state.redis.store import Reader
+from tiecast.state.redis.transaction import Transaction
 
 FIT_SCALE = 1_000
 

@@ -6,7 +6,7 @@ Tie(time=86400.0, id=None, user='ann@x.org', other='bob', count=1)
 
 import re
 from datetime import UTC, datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
@@ -95,7 +95,7 @@ class Tie(BaseEvent, tag="tie", kw_only=True):
     count: Annotated[int, Meta(ge=1, le=MAX_COUNT)] = 1
 
 
-class Profile(BaseEvent, tag="profile", kw_only=True):
+class ProfileEvent(BaseEvent, tag="profile", kw_only=True):
     """What is known of a person. An absent field is left as it is; an empty one is cleared."""
 
     user: Name
@@ -110,7 +110,7 @@ class Forget(BaseEvent, tag="forget", kw_only=True):
     user: Name
 
 
-Event = Email | Chat | Bookmark | File | Tie | Profile | Forget
+Event = Email | Chat | Bookmark | File | Tie | ProfileEvent | Forget
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 encode = msgspec.json.Encoder().encode
@@ -155,7 +155,7 @@ def decode(payload: bytes) -> Event:
     event.user = _required_person(event.user, "user")
     if isinstance(event, Tie):
         event.other = _required_person(event.other, "other")
-    elif isinstance(event, Profile) and event.manager:
+    elif isinstance(event, ProfileEvent) and event.manager:
         event.manager = normalise_person(event.manager)
     return event
 
@@ -164,3 +164,35 @@ def _required_person(name: str, field: str) -> str:
     if person := normalise_person(name):
         return person
     raise InvalidEventError(f"`{field}` is empty")
+
+
+_KNOWN_FIELDS = {
+    msgspec.json.encode(kind.__struct_config__.tag): {"type", *kind.__struct_fields__}
+    for kind in get_args(Event)
+}
+_read_fields = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+def json_schema() -> dict[str, Any]:
+    """
+    >>> json_schema()["$defs"]["Tie"]["required"]
+    ['type', 'time', 'user', 'other']
+    """
+    return {
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "tiecast event",
+        **msgspec.json.schema(Event),
+    }
+
+
+def ignored_fields(payload: bytes) -> list[str]:
+    """The fields of a valid event that its type does not have: often a misspelling.
+
+    >>> ignored_fields(b'{"type": "bookmark", "time": 0, "user": "a", "url": "u", "tag": "gas"}')
+    ['tag']
+    """
+    try:
+        fields = _read_fields(payload)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):  # where `decode` skips
+        return []
+    return sorted(fields.keys() - _KNOWN_FIELDS.get(bytes(fields["type"]), fields.keys()))

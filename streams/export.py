@@ -1,13 +1,21 @@
 """The state as sorted, JSON-ready lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
+import msgspec
+import numpy as np
+
 from tiecast.errors import StoreError
+from tiecast.models.propagation.batch import infer_in_blocks
+from tiecast.models.propagation.methods import Floats
 from tiecast.state.model_keys import read_model
 from tiecast.state.people import read_people
-from tiecast.state.store import Store
+from tiecast.state.profiles import profile_key
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_today
+from tiecast.streams.propagate.mirror import Mirror
 
 Line = dict[str, Any]
 _WORDS_PER_TOPIC = 100
@@ -16,15 +24,13 @@ _WORDS_PER_TOPIC = 100
 def export(store: Store, what: str) -> Iterable[Line]:
     """`what` is people, ties, topics or tag-topics."""
     if what == "people":
-        from tiecast.streams.export_people import export_people
-
         if store.redis.exists(store.keys.private("stale")):
             raise StoreError(
                 "the store is switching to a new model; export once `tiecast status` says settled"
             )
         return export_people(store)
     if what == "tag-topics":
-        from tiecast.state.tag_topics import export_tag_topics
+        from tiecast.state.tags.topics import export_tag_topics
 
         return export_tag_topics(store)
     return {"ties": _ties, "topics": _topics}[what](store)
@@ -32,13 +38,13 @@ def export(store: Store, what: str) -> Iterable[Line]:
 
 def _ties(store: Store) -> Iterator[Line]:
     from tiecast.models.propagation.methods import both_ways, strengths
-    from tiecast.streams.snapshot import read_sent_matrix
+    from tiecast.state.network import read_sent_matrix
 
     people = read_people(store, "ties")
     sent = read_sent_matrix(store, people, read_today(store))
     ties = both_ways(sent).tocoo()
     counts = ties.data.real + ties.data.imag
-    if store.shape.half_life is None:
+    if store.settings.half_life is None:
         counts = counts.astype(int)
     columns = ties.row, ties.col, counts, strengths(sent).data
     for person, other, count, strength in zip(*(one.tolist() for one in columns), strict=True):
@@ -54,3 +60,39 @@ def _topics(store: Store) -> Iterator[Line]:
     if topics := read_model(store).topics:
         for topic in range(topics.size):
             yield {"topic": topic, "words": dict(topics.keywords(topic, _WORDS_PER_TOPIC))}
+
+
+_PEOPLE_AT_ONCE = 500
+
+
+def export_people(store: Store) -> Iterator[dict[str, Any]]:
+    """One line for each person, in order."""
+    mirror = Mirror(store, read_model(store), read_today(store))
+    names, terms = mirror.people.names, mirror.term_names.names
+    people = np.array(sorted(np.flatnonzero(mirror.exists), key=names.__getitem__), np.int64)
+    topics = [str(topic) for topic in range(len(mirror.topics.popular))]
+    inferred, inferred_terms = (
+        chain.from_iterable(infer_in_blocks(channel, people))
+        for channel in (mirror.topics, mirror.terms)
+    )
+    for first in range(0, len(people), _PEOPLE_AT_ONCE):
+        some = people[first : first + _PEOPLE_AT_ONCE]
+        documents = store.redis.mget([profile_key(store.keys, names[one]) for one in some])
+        own, declared = mirror.topics.own.take(some).toarray(), mirror.terms.own.take(some)
+        for row, (person, document) in enumerate(zip(some, documents, strict=True)):
+            columns = declared.indices[declared.indptr[row] : declared.indptr[row + 1]]
+            yield {
+                "person": names[person],
+                "own": _named(own[row], topics),
+                "inferred": _named(next(inferred), topics),
+                "declared": sorted(terms[column] for column in columns),
+                "inferred_terms": dict(sorted(_named(next(inferred_terms), terms).items())),
+                "profile": msgspec.json.decode(document) if document else None,
+            }
+
+
+def _named(vector: Floats, names: Sequence[str]) -> dict[str, float]:
+    columns = np.flatnonzero(vector)
+    return dict(
+        zip(map(names.__getitem__, columns.tolist()), vector[columns].tolist(), strict=True)
+    )

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection
 
 from tiecast.models.names import normalise_person
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 _HASHED = re.compile(r"#[0-9a-f]{32}")
 _AUTOMATIC = re.compile(
@@ -35,7 +35,7 @@ def secret_check(secret: str | None) -> str | None:
 
 def require_secret(store: Store, secret: str | None) -> None:
     """Refuse a secret other than the store's, which would quietly match nobody."""
-    store.require_shape({"secret_check": secret_check(secret)})
+    store.require_settings({"secret_check": secret_check(secret)})
 
 
 def stored_name(store: Store, name: str, secret: str | None = None) -> str:
@@ -91,7 +91,7 @@ class Identities(dict[str, str | None]):
     def __missing__(self, name: str) -> str | None:
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
-        shape, keyed = self._store.shape, keyed_name(name, self._secret)
+        shape, keyed = self._store.settings, keyed_name(name, self._secret)
         person = self.aliases.get(keyed, keyed)
         outside = keyed not in self.aliases and is_left_out(
             name, shape.member_domains, shape.keep_automatic

@@ -1,18 +1,21 @@
 """Runs events through the stages without Kafka."""
 
+import time
 from collections import Counter, deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from copy import copy
 from itertools import cycle
 
-from tiecast.errors import InputError
-from tiecast.state.store import Store
+from tiecast.errors import DeposedError, InputError
+from tiecast.state.changelog import logged_bytes
+from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
+from tiecast.state.redis.store import Store
 from tiecast.state.training import request_training
-from tiecast.streams.files import CHUNK_EVENTS, Chunk
+from tiecast.streams.follower import Follower, follower_class
 from tiecast.streams.identity import Identities
-from tiecast.streams.settle import settle
-from tiecast.streams.stages.ingest import Fetch, Ingest, Outcome
+from tiecast.streams.importers.event_files import CHUNK_EVENTS, Chunk
+from tiecast.streams.ingest.stage import Fetch, Ingest, Outcome
 
 __all__ = ["Outcome", "ingest_all", "replay", "settle"]
 
@@ -68,3 +71,60 @@ def replay(
         raise
     settle(store, on_progress=on_progress)
     return outcome
+
+
+# A stage's own changes leave the earlier ones a step behind. More could only chase a live stream.
+_PASSES = 3
+
+
+def settle(
+    store: Store,
+    stages: Sequence[str] = STAGES,
+    on_progress: Callable[[str], None] | None = None,
+) -> None:
+    # The catalogue adds nothing to the log, so the others can give up their memory before it.
+    _settle_together(store, [name for name in stages if name != "catalogue"], on_progress)
+    _settle_together(store, [name for name in stages if name == "catalogue"], on_progress)
+
+
+def _settle_together(
+    store: Store, stages: Sequence[str], on_progress: Callable[[str], None] | None
+) -> None:
+    running: dict[str, Follower] = {}
+    try:
+        for _ in range(_PASSES):
+            for name in stages:
+                if name in unsettled_stages(store):
+                    _catch_up(store, name, running, on_progress or (lambda _: None))
+    finally:
+        for follower in running.values():
+            follower.close()
+
+
+def _catch_up(
+    store: Store, name: str, running: dict[str, Follower], on_progress: Callable[[str], None]
+) -> None:
+    target, started = logged_bytes(read_progress(store)[0]), time.time()
+    while True:
+        on_progress(name)
+        if name in running:
+            try:
+                if not running[name].step():
+                    return
+            except DeposedError:
+                running.pop(name).close()
+        elif not is_running(store, name):
+            running[name] = follower_class(name)(store, live=False)
+            running[name].claim()
+        elif _has_passed(store, name, target, started):
+            return
+        else:
+            time.sleep(0.02)
+
+
+def _has_passed(store: Store, name: str, target: int, started: float) -> bool:
+    """Whether a running owner has finished with everything up to `target`."""
+    progress = read_progress(store)[1].get(name)
+    if progress is None or logged_bytes(progress.position) < target:
+        return False
+    return not progress.pending or (progress.since or 0) > started

@@ -7,10 +7,10 @@ import pytest
 from click.testing import CliRunner
 
 from tiecast.cli import main
-from tiecast.state.embedded import scratch_redis
-from tiecast.state.store import Store
-from tiecast.streams.files import Chunk
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
+from tiecast.streams.importers.event_files import Chunk
 
 _numbers = itertools.count()
 

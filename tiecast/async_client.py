@@ -12,8 +12,8 @@ from tiecast.client import Client
 from tiecast.queries import lookups
 from tiecast.queries.results import Lookup
 from tiecast.queries.subscription import CHANNEL, names_in
-from tiecast.state.keys import Keys
 from tiecast.state.profiles import profile_key
+from tiecast.state.redis.keys import Keys
 
 _MOST_CONNECTIONS = 64
 

@@ -1,48 +1,51 @@
-"""The `tiecast` command. Each module of tiecast.commands is one subcommand."""
+"""The `tiecast` command. Each module of tiecast.commands is one group of subcommands."""
 
 import functools
 import signal
 import sys
+from collections.abc import Iterator
 from importlib import import_module
-from keyword import iskeyword
 from typing import Any
 
 import click
 
+from tiecast.commands.options import setting_options
 from tiecast.errors import TiecastError
-from tiecast.options import setting_options
-from tiecast.streams.garbage import collect_garbage_rarely
+from tiecast.streams.process import collect_garbage_rarely
 
-_SECTIONS = {
-    "Try it": "demo generate",
-    "Bring events in": "replay import publish validate schema record rejected",
-    "Ask": "lookup names why ties who similar recommend rank topics tags watch serve",
-    "Run the service": "worker status configure forget export stop",
-    "Models": "train retrain evaluate",
+_GROUPS = {
+    "Try it": "try_it",
+    "Bring events in": "intake",
+    "Ask": "ask",
+    "Run the service": "service",
+    "Models": "modelling",
 }
-_NAMES = " ".join(_SECTIONS.values()).split()
 
 
-def _load(name: str) -> click.Command:
-    module = import_module(f"tiecast.commands.{name}{'_' if iskeyword(name) else ''}")
-    command: click.Command = module.command
-    return command
+def _load(group: str) -> list[click.Command]:
+    commands: list[click.Command] = import_module(f"tiecast.commands.{group}").COMMANDS
+    return commands
+
+
+def _commands() -> Iterator[click.Command]:
+    for group in _GROUPS.values():
+        yield from _load(group)
 
 
 class Commands(click.Group):
-    """Loads a subcommand when it is named, and turns the faults that users meet into one line."""
+    """Lists the subcommands by group, and turns the faults that users meet into one line."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+        return [str(command.name) for command in _commands()]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return _load(cmd_name) if cmd_name in _NAMES else None
+        return next((command for command in _commands() if command.name == cmd_name), None)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, names in _SECTIONS.items():
+        for title, group in _GROUPS.items():
             with formatter.section(title):
                 formatter.write_dl(
-                    [(f"{name:<9}", _load(name).get_short_help_str(70)) for name in names.split()]
+                    [(f"{one.name:<9}", one.get_short_help_str(70)) for one in _load(group)]
                 )
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -23,16 +23,16 @@ from tiecast.queries.results import (
 from tiecast.queries.subscription import Subscription
 from tiecast.settings import Settings
 from tiecast.state.catalogue import topic_subject
-from tiecast.state.keys import DEFAULT_NAMESPACE
 from tiecast.state.model_keys import read_model
 from tiecast.state.profiles import profile_key
-from tiecast.state.store import Store
+from tiecast.state.redis.keys import DEFAULT_NAMESPACE
+from tiecast.state.redis.store import Store
 from tiecast.streams.identity import keyed_name, require_secret, stored_name
 
 if TYPE_CHECKING:
     from tiecast.queries.neighbourhood import Neighbourhood
+    from tiecast.queries.tags import TagClient
     from tiecast.queries.texts import Interpreter
-    from tiecast.tag_client import TagClient
 
 MAX_DRAWN_TIES = 50
 
@@ -58,20 +58,20 @@ class Client:
     @cached_property
     def store(self) -> Store:
         self._store.refresh()
-        if self._store.shape.secret_check:
+        if self._store.settings.secret_check:
             self._secret = self._secret or os.environ.get("TIECAST_SECRET")
         require_secret(self._store, self._secret)
         return self._store
 
     @cached_property
     def tags(self) -> "TagClient":
-        from tiecast.tag_client import TagClient
+        from tiecast.queries.tags import TagClient
 
         return TagClient(self.store, self.stored_name)
 
     def key_name(self, name: str) -> str:
         """A name as it stands in keys, unless it is an alias: normalised, and hashed if need be."""
-        secret = self._secret if self.store.shape.secret_check else None
+        secret = self._secret if self.store.settings.secret_check else None
         return keyed_name(normalise_person(name), secret)
 
     def stored_name(self, name: str) -> str:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from tiecast.errors import SettingsError, StoreError
-from tiecast.state.keys import DEFAULT_NAMESPACE
-from tiecast.state.shape import Method, Shape
+from tiecast.state.redis.keys import DEFAULT_NAMESPACE
+from tiecast.state.store_settings import Method, StoreSettings
 
 if TYPE_CHECKING:
-    from tiecast.state.store import Store
+    from tiecast.state.redis.store import Store
     from tiecast.streams.identity import Identities
 
 SETTINGS_FILE = Path("tiecast.toml")
@@ -88,10 +88,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return settings
 
     def shaping(self) -> dict[str, Any]:
-        """The fields of the store's Shape that are set."""
+        """The fields of the store's StoreSettings that are set."""
         from tiecast.streams.identity import secret_check
 
-        fields = {name: getattr(self, name, None) for name in Shape.__struct_fields__}
+        fields = {name: getattr(self, name, None) for name in StoreSettings.__struct_fields__}
         if self.member_domains is not None:
             domains = {one.strip().lower().lstrip("@.") for one in self.member_domains}
             fields["member_domains"] = sorted(domains)
@@ -106,23 +106,23 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             raise StoreError(
                 "this folder has no store; make one with `tiecast replay`, or pass --redis URL"
             )
-        from tiecast.state.embedded import embedded_redis
+        from tiecast.state.redis.embedded import embedded_redis
 
         return embedded_redis(EMBEDDED_FOLDER)
 
     def open_store(self, *, write: bool = False, fresh: bool = False) -> "Store":
         """To write: make the store if need be, and give it the identity rules and pinned model."""
-        from tiecast.state.store import Store, as_shape
+        from tiecast.state.redis.store import Store, as_store_settings
 
         if not write:
             return Store.open(self.redis_url(), self.namespace)
-        from tiecast.streams.identity_rules import add_rules
+        from tiecast.streams.ingest.identity_rules import add_rules
 
         # All that can be wrong with the settings shows before `fresh` deletes anything.
-        as_shape(self.shaping())
+        as_store_settings(self.shaping())
         aliases = self._alias_table()
         if self.model:
-            from tiecast.streams.pinning import load_pinned, pin
+            from tiecast.streams.train.pinning import load_pinned, pin
 
             model = load_pinned(self.model, self.topics)
         url = self.redis_url(write=True)

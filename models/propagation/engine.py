@@ -6,16 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tiecast.models.propagation.drift import Drift
-from tiecast.models.propagation.flows import Shifts
-from tiecast.models.propagation.front import Front
-from tiecast.models.propagation.held import KEPT_SHARE, TopLists, WholeVectors
+from tiecast.models.propagation.cached_vectors import KEPT_SHARE, TopLists, WholeVectors
+from tiecast.models.propagation.error_bounds import Drift
+from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.methods import Real
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Indices, Mask, grown
-from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks
-from tiecast.models.propagation.sparse_steps import SparseSteps
+from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, SparseSteps
 from tiecast.models.propagation.tracker import Tracker
+from tiecast.models.propagation.transition_matrix import Shifts
 
 _LONGEST_WAIT = 1 << 30
 # Single precision halves time and memory. It may use this much of a tolerance 25 times as large.
@@ -26,7 +25,7 @@ class Update(NamedTuple):
     tied: Indices  # whose ties changed
     touched: Indices  # whose own interests, or existence, may have changed
     near: NDArray[Any]  # who acted, and their contacts, with repeats
-    channels: list[tuple[Shifts, Front]]  # from `Flows.replace` and `Propagation.observe`
+    channels: list[tuple[Shifts, Frontier]]  # from `Flows.replace` and `Propagation.observe`
     exists: Mask  # of everyone
 
 

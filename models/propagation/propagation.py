@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.propagation.flows import Flows
-from tiecast.models.propagation.front import Front
+from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.methods import Floats, Method, Real, sharpened
 from tiecast.models.propagation.rows import Indices, Rows, grown
 from tiecast.models.propagation.sweep import Sweep
+from tiecast.models.propagation.transition_matrix import TransitionMatrix
 
 # People or columns that share one pass over the ties.
 LANES = 32
@@ -42,7 +42,7 @@ class Propagation:
     """
 
     def __init__(
-        self, method: Method, flows: Flows, vectors: sparse.csr_array, evidence: Floats
+        self, method: Method, flows: TransitionMatrix, vectors: sparse.csr_array, evidence: Floats
     ) -> None:
         self.method = method
         self.flows = flows
@@ -59,7 +59,7 @@ class Propagation:
         cls, method: Method, counts: sparse.csr_array, vectors: sparse.csr_array, evidence: Floats
     ) -> "Propagation":
         """`counts` is `both_ways(sent)`."""
-        return cls(method, Flows(method, counts), vectors, evidence)
+        return cls(method, TransitionMatrix(method, counts), vectors, evidence)
 
     def grow(self, people: int, columns: int) -> None:
         self.flows.grow(people)
@@ -68,7 +68,7 @@ class Propagation:
         self.masses, self.evidence = grown(self.masses, people), grown(self.evidence, people)
         self._sums, self.popular = grown(self._sums, columns), grown(self.popular, columns)
 
-    def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Front:
+    def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Frontier:
         """Replace own vectors. Returns each change of an observed row: its L1 size and its sum."""
         vectors = vectors.sorted_indices()
         observed = self.method.observe(vectors, evidence)
@@ -80,7 +80,7 @@ class Propagation:
         self._sums += np.bincount(change.indices, change.data, len(self._sums))
         self._sums[change.indices[self._sums[change.indices] < _ROUNDING]] = 0
         self.popular = _shares(self._sums)
-        return Front(people, np.column_stack((abs(change).sum(axis=1), change.sum(axis=1))))
+        return Frontier(people, np.column_stack((abs(change).sum(axis=1), change.sum(axis=1))))
 
     def coefficients(self, people: Indices | slice = slice(None)) -> Floats:
         return self.method.coefficients(self.flows.inward.sizes(people))
@@ -88,17 +88,17 @@ class Propagation:
     def priors(self, people: Indices | slice, reach: Floats) -> Floats:
         return np.where(reach > 0, self.coefficients(people)[:, 3], 0)
 
-    def influence(self, people: Indices, real: Real = np.float64) -> Front:
+    def influence(self, people: Indices, real: Real = np.float64) -> Frontier:
         """The weight of everyone within three ties, in a lane for each of the distinct people."""
         steps = self.coefficients(people).astype(real)
-        front = Front(people, np.diag(steps[:, 2]))
+        front = Frontier(people, np.diag(steps[:, 2]))
         for weights in steps[:, 1], steps[:, 0], np.zeros(len(people)):
-            seed = Front(people, np.diag(weights))
+            seed = Frontier(people, np.diag(weights))
             front = front.pushed(self.flows.inward, seed, self.method.strongest)
         np.fill_diagonal(front.values[: len(people)], 0)
         return front
 
-    def infer(self, people: Indices, influence: Front | None = None) -> Inferred:
+    def infer(self, people: Indices, influence: Frontier | None = None) -> Inferred:
         """The vectors of about LANES people, from their `influence` if it is at hand."""
         columns, values, crossed = (influence or self.influence(people)).pushed(self.observed)
         reach = values.sum(axis=0)

@@ -4,14 +4,14 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.propagation import kernels
-from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.methods import Floats, less_returned
+from tiecast.models.propagation.transition_matrix import TransitionMatrix
 
 
 class Sweep:
     """The three steps over flows that do not change meanwhile."""
 
-    def __init__(self, flows: Flows) -> None:
+    def __init__(self, flows: TransitionMatrix) -> None:
         self._inward = flows.inward.arrays
         self._everyone = np.arange(len(flows.inward))
         self._returns = flows.returns(self._everyone)

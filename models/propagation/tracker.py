@@ -4,13 +4,12 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from tiecast.models.propagation.drift import Drift
-from tiecast.models.propagation.flows import Shifts
-from tiecast.models.propagation.front import Front
-from tiecast.models.propagation.held import Fresh, Held
-from tiecast.models.propagation.ledger import Ledger
+from tiecast.models.propagation.cached_vectors import Fresh, Held
+from tiecast.models.propagation.error_bounds import Drift, ErrorBounds
+from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.rows import NOBODY, Indices, grown
 from tiecast.models.propagation.solvers import Solver
+from tiecast.models.propagation.transition_matrix import Shifts
 
 Holder = TypeVar("Holder", bound=Held)
 
@@ -29,13 +28,13 @@ class Tracker(Generic[Holder]):
         self, drift: Drift, solver: Solver, held: Holder, tolerance: float, *, for_writers: bool
     ) -> None:
         self.propagation, self.drift, self.held = drift.propagation, drift, held
-        self.ledger = Ledger(drift)
+        self.ledger = ErrorBounds(drift)
         self.stale = np.zeros(len(drift.moved), bool)
         self.recomputed = 0
         self._solver, self._tolerance, self._for_writers = solver, tolerance, for_writers
         self._check(slice(None))
 
-    def record(self, tied: Indices, shifts: Shifts, observed: Front) -> None:
+    def record(self, tied: Indices, shifts: Shifts, observed: Frontier) -> None:
         people, popular_moved = len(self.propagation.masses), self.drift.popular_moved
         for part in self.drift, self.ledger, self.held:
             part.grow(people)

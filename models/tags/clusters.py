@@ -13,7 +13,7 @@ from tiecast.models.tags.heads import heads_of, revise_heads
 from tiecast.models.tags.post_table import Owners, PostTable
 from tiecast.models.tags.ranking import HEAD
 from tiecast.models.tags.tables import NOTHING, Array, distinct, grown
-from tiecast.models.tags.topic_table import Tally, TopicTable
+from tiecast.models.tags.topic_table import TopicCounts, TopicTable
 
 
 class OwnerTopics(NamedTuple):
@@ -71,7 +71,7 @@ class Clusters:
         self.sizes[topics], self._ids[topics] = 0, NOTHING
         self._empty[topics], self._stale[topics] = True, False
 
-    def _recount(self, posts: Array, before: Array) -> Iterator[tuple[Array, Tally]]:
+    def _recount(self, posts: Array, before: Array) -> Iterator[tuple[Array, TopicCounts]]:
         owners = distinct(self.owners.of_post[posts])
         starts, theirs = self.owners.posts.of(owners)
         for tally in self._topics.tally(starts, self._posts.counted[theirs], before[theirs]):

@@ -17,7 +17,7 @@ _ENTRIES = 1 << 16
 _ROWS = 4_096
 
 
-class Tally(NamedTuple):
+class TopicCounts(NamedTuple):
     """For a run of rows: entries starts[r]:starts[r + 1] are row r's topics and two counts."""
 
     rows: slice
@@ -40,7 +40,7 @@ def _tally(
     out_starts: Array,
     out: Array,
 ) -> int:
-    """Tally rows until `out` might overflow; returns how many. scratch[:2] stays NOTHING."""
+    """TopicCounts rows until `out` might overflow; returns how many. scratch[:2] stays NOTHING."""
     entry_of, places, found, tags = scratch[0], scratch[1], scratch[2], scratch[3]
     size = 0
     for row in range(len(starts) - 1):
@@ -102,7 +102,7 @@ class TopicTable:
             self._trie, self._ended, changed = SubsetTrie(), 0, list(self.numbers)
         self._trie.assign(changed, [self.numbers.get(topic, NOTHING) for topic in changed])
 
-    def tally(self, starts: Array, now: Array, before: Array) -> Iterator[Tally]:
+    def tally(self, starts: Array, now: Array, before: Array) -> Iterator[TopicCounts]:
         """Count the topics in each row of posts, given each post's tag set at two times."""
         needed = max(len(self._trie), len(self._sets.names))
         if needed > self._scratch.shape[1]:
@@ -114,5 +114,5 @@ class TopicTable:
             ends = np.zeros(len(some), np.int64)
             out = np.empty((3, _ENTRIES + len(self.tags)), np.int32)
             rows = _tally(some, now, before, *tables, self._scratch, ends, out)
-            yield Tally(slice(first, first + rows), ends[: rows + 1], *out[:, : ends[rows]])
+            yield TopicCounts(slice(first, first + rows), ends[: rows + 1], *out[:, : ends[rows]])
             first += rows

@@ -6,12 +6,16 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.topics.corpus import Corpus, choose_vocabulary
-from tiecast.models.topics.finishing import distinct, without_idle_topics, without_traces
 from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.held_out import held_out_rows
-from tiecast.models.topics.merging import merge_topics
-from tiecast.models.topics.thinning import balance
+from tiecast.models.topics.postprocess import (
+    merge_topics,
+    without_duplicate_topics,
+    without_idle_topics,
+    without_traces,
+)
+from tiecast.models.topics.sampling import balance
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.models.topics.vocabulary import Vocabulary
 
@@ -61,7 +65,9 @@ def train_topics(
         learned = _refined(counts, _clustered(counts, topics))
     else:
         size = min(automatic_size(len(corpus.bags)), counts.shape[0])
-        learned = distinct(_refined(counts, _sampled(counts, topics, size, on_progress)))
+        learned = without_duplicate_topics(
+            _refined(counts, _sampled(counts, topics, size, on_progress))
+        )
     on_progress(1.0)
     return TopicModel(
         vocabulary.words, without_idle_topics(without_traces(learned), topics), _PRIOR

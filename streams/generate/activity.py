@@ -91,7 +91,7 @@ class Mail:
         ]
 
 
-class Shelf:
+class SharedItems:
     """`total` visits to `items` pages or files. Each has one subject, and a few get most visits."""
 
     def __init__(self, staff: Staff, total: int, items: int, random: np.random.Generator) -> None:
@@ -116,7 +116,7 @@ class Bookmarks:
 
     def __init__(
         self,
-        shelf: Shelf,
+        shelf: SharedItems,
         names: NDArray[np.object_],
         rare_tags: range,
         random: np.random.Generator,
@@ -158,7 +158,7 @@ class Bookmarks:
 class Files:
     """The first event about a file carries its text, and later ones only say who opened it."""
 
-    def __init__(self, shelf: Shelf, names: NDArray[np.object_]) -> None:
+    def __init__(self, shelf: SharedItems, names: NDArray[np.object_]) -> None:
         self._shelf, self._names = shelf, names
         self._shared: set[str] = set()
 

@@ -9,7 +9,7 @@ from operator import itemgetter
 import numpy as np
 
 from tiecast.errors import InputError
-from tiecast.streams.generate.activity import Bookmarks, Fields, Files, Mail, Shelf, Writer
+from tiecast.streams.generate.activity import Bookmarks, Fields, Files, Mail, SharedItems, Writer
 from tiecast.streams.generate.staff import Staff
 from tiecast.streams.generate.words import WORDS_PER_SUBJECT, addresses, subject_words
 
@@ -92,8 +92,8 @@ class Organisation:
         random = np.random.default_rng([self._seed, 1])
         staff, names = self._staff, np.array(self.people, dtype=object)
         yield from self._introductions(random)
-        pages = Shelf(staff, self._bookmarks, self._urls, random)
-        documents = Shelf(staff, 3 * self._files, self._files, random)
+        pages = SharedItems(staff, self._bookmarks, self._urls, random)
+        documents = SharedItems(staff, 3 * self._files, self._files, random)
         sources: list[tuple[Mail | Bookmarks | Files, int]] = [
             (Mail(staff, names, self._messages, random), self._messages),
             (Bookmarks(pages, names, self._rare_tags, random), self._bookmarks),

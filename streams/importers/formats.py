@@ -13,8 +13,8 @@ from tiecast.streams.importers.blocks import STANDARD_INPUT, format_suffix
 from tiecast.streams.importers.bookmarks import read_bookmark_html, read_pinboard
 from tiecast.streams.importers.mail import ENVELOPE, MailReader
 from tiecast.streams.importers.source import Records, Source, UnusableFileError
+from tiecast.streams.importers.summary import ImportSummary
 from tiecast.streams.importers.tables import read_table
-from tiecast.streams.importers.tally import Tally
 
 Reader = Callable[[Source], Records]
 
@@ -36,7 +36,7 @@ _ADVICE = {
 }
 
 
-def files_under(folder: Path, tally: Tally) -> Iterator[Path]:
+def files_under(folder: Path, tally: ImportSummary) -> Iterator[Path]:
     """Every file in name order, but for hidden ones and a Maildir's unfinished deliveries."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)

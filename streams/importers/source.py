@@ -10,7 +10,7 @@ from typing import Any
 
 from tiecast.errors import InputError
 from tiecast.streams.importers.blocks import STANDARD_INPUT, split_blocks
-from tiecast.streams.importers.tally import Tally
+from tiecast.streams.importers.summary import ImportSummary
 
 Fields = dict[str, Any]
 Records = Iterator[tuple[int, Fields]]  # each event with its line, or its number in the file
@@ -29,7 +29,7 @@ class Source:
     path: Path
     blocks: Iterator[bytes]
     user: str | None
-    tally: Tally
+    tally: ImportSummary
 
     def at(self, place: int) -> str:
         return f"{self.path}:{place}"

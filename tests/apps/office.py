@@ -10,7 +10,7 @@ from tiecast.models.propagation.weights import Weights
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.settings import Settings
 from tiecast.state.model_keys import adopt
-from tiecast.streams.files import Chunk
+from tiecast.streams.importers.event_files import Chunk
 from tiecast.streams.replay import replay
 
 GAS, LAW, GOLF, SOLAR = range(4)

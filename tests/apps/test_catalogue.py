@@ -6,8 +6,8 @@ from tests.apps.office import MODEL, OFFICE, WORDS, add, bookmark, build, event,
 from tiecast.models.model import Model
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.model_keys import adopt
-from tiecast.streams.settle import settle
-from tiecast.streams.stages.catalogue import Catalogue
+from tiecast.streams.catalogue.stage import Catalogue
+from tiecast.streams.replay import settle
 
 PUBLISHED = "names", "alike", "who:*", "items:*", "seen:*"
 

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from tests.apps.office import GAS, OFFICE, add, bookmark, tie
-from tiecast import answers
+from tiecast.commands import output
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def ask(cli, office):
 
 @pytest.fixture
 def on_a_terminal(monkeypatch):
-    monkeypatch.setattr(answers, "is_for_people", lambda as_json: not as_json)
+    monkeypatch.setattr(output, "is_for_people", lambda as_json: not as_json)
 
 
 def start(client, *arguments):

@@ -10,13 +10,13 @@ from scipy import sparse
 from tiecast.models.model import Model
 from tiecast.models.propagation.weights import Weights
 from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.network import read_network
 from tiecast.state.people import read_people
-from tiecast.streams.batch import Fetch
 from tiecast.streams.export import export
 from tiecast.streams.identity import Identities
-from tiecast.streams.pinning import pin
-from tiecast.streams.snapshot import read_network
-from tiecast.streams.stages.ingest import Ingest
+from tiecast.streams.ingest.batch import Fetch
+from tiecast.streams.ingest.stage import Ingest
+from tiecast.streams.train.pinning import pin
 
 DAY = 86_400
 PEOPLE = [f"{name}@corp.example" for name in ("ann", "bob", "cyd", "dee", "eve", "fay", "gus")]

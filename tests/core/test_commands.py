@@ -5,7 +5,9 @@ import signal
 import socket
 import subprocess
 import sys
+from importlib import import_module
 
+import click
 import psutil
 import pytest
 
@@ -14,7 +16,7 @@ from tests.core.history import mail, random_events
 from tests.live.processes import wait_until
 from tiecast.errors import SettingsError
 from tiecast.settings import Settings
-from tiecast.streams.stages.ingest import Ingest
+from tiecast.streams.ingest.stage import Ingest
 
 EXPORTS = "people", "ties", "topics", "tag-topics"
 
@@ -137,8 +139,13 @@ def test_help_imports_no_numerical_library():
 
 
 def test_help_lists_every_command(cli):
-    modules = {one.name.rstrip("_") for one in pkgutil.iter_modules(tiecast.commands.__path__)}
-    assert set(re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.MULTILINE)) == modules
+    defined = {
+        value.name
+        for one in pkgutil.walk_packages(tiecast.commands.__path__, "tiecast.commands.")
+        for value in vars(import_module(one.name)).values()
+        if isinstance(value, click.Command)
+    }
+    assert set(re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.MULTILINE)) == defined
 
 
 def test_a_terminated_command_takes_its_scratch_redis_along(tmp_path):

@@ -4,11 +4,10 @@ import pytest
 
 from tests.core.history import DAY, ingest, mail, random_events
 from tiecast.errors import DeposedError
-from tiecast.state import transaction
 from tiecast.state.progress import read_progress, unsettled_stages
-from tiecast.streams.stages import follower
-from tiecast.streams.stages.follower import Follower
-from tiecast.streams.stages.registry import follower_class
+from tiecast.state.redis import transaction
+from tiecast.streams import follower
+from tiecast.streams.follower import Follower, follower_class
 
 
 class Recorder(Follower):

@@ -14,8 +14,8 @@ from tests.core.history import (
 )
 from tiecast.streams.export import export
 from tiecast.streams.identity import Identities
-from tiecast.streams.settle import settle
-from tiecast.streams.stages.ingest import Ingest
+from tiecast.streams.ingest.stage import Ingest
+from tiecast.streams.replay import settle
 
 GONE = PEOPLE[0]
 FORGET = dict(type="forget", time=0, user=GONE)

@@ -6,7 +6,7 @@ from tiecast.settings import Settings
 from tiecast.state.people import read_people
 from tiecast.state.status import read_status
 from tiecast.streams.identity import keyed_name, stored_name
-from tiecast.streams.pinning import pin
+from tiecast.streams.train.pinning import pin
 
 
 @pytest.fixture

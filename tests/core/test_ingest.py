@@ -20,8 +20,8 @@ from tiecast.state.offsets import read_offsets
 from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts, read_today
 from tiecast.streams.identity import Identities
+from tiecast.streams.ingest.stage import Ingest
 from tiecast.streams.replay import ingest_all
-from tiecast.streams.stages.ingest import Ingest
 
 
 def assert_close(found, expected):

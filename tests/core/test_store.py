@@ -3,11 +3,10 @@ import redis
 
 from tests.core.history import everything_in, ingest, mail
 from tiecast.errors import ConflictError, DeposedError, SettingsError, StoreError
-from tiecast.state import transaction as transaction_module
-from tiecast.state.changes import Changes
-from tiecast.state.embedded import embedded_redis, scratch_redis, stop_embedded_redis
-from tiecast.state.log import read_changes, read_log_end
-from tiecast.state.store import Store
+from tiecast.state.changelog import Changes, read_changes, read_log_end
+from tiecast.state.redis import transaction as transaction_module
+from tiecast.state.redis.embedded import embedded_redis, scratch_redis, stop_embedded_redis
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_counts
 
 
@@ -79,7 +78,7 @@ def test_an_unknown_format_is_refused_untouched(store, about, fresh):
 
 def test_a_conflicting_writer_is_told_the_way_out(new_store):
     store = new_store(method="paper", half_life=30)
-    assert Store.create(store.url, store.keys.namespace).shape.method == "paper"
+    assert Store.create(store.url, store.keys.namespace).settings.method == "paper"
     with pytest.raises(SettingsError, match="tiecast configure --method"):
         Store.create(store.url, store.keys.namespace, method="diffusion")
     with pytest.raises(SettingsError, match="replay --fresh"):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from tiecast.streams.files import read_files
-from tiecast.streams.importers.tally import Tally
+from tiecast.streams.importers.event_files import read_files
+from tiecast.streams.importers.summary import ImportSummary
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def tally():
-    return Tally()
+    return ImportSummary()
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from itertools import chain
 import pytest
 
 from tiecast.errors import InputError, InvalidEventError
-from tiecast.streams import files
 from tiecast.streams.events import MAX_EVENT_BYTES, decode
-from tiecast.streams.files import read_files
 from tiecast.streams.importers import blocks
+from tiecast.streams.importers import event_files as files
+from tiecast.streams.importers.event_files import read_files
 
 LINES = [b'{"type":"tie","time":%d,"user":"ann","other":"bob"}' % n for n in range(3000)]
 CONTENT = b"\n".join(LINES) + b"\n"

@@ -5,7 +5,7 @@ import tracemalloc
 import pytest
 
 from tiecast.errors import InputError
-from tiecast.streams.files import read_files
+from tiecast.streams.importers.event_files import read_files
 
 DAY = 1_767_312_000  # 2026-01-02
 LIST = {"To": "dev@lists.org", "List-Post": "<mailto:dev@lists.org>", "Precedence": "bulk"}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tiecast.state.embedded import stop_embedded_redis
+from tiecast.state.redis.embedded import stop_embedded_redis
 from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.reader import read_everything

@@ -1,8 +1,8 @@
 import pytest
 
 from tiecast.errors import InputError
-from tiecast.streams import files
 from tiecast.streams.importers import blocks
+from tiecast.streams.importers import event_files as files
 
 DAY = 1_767_312_000  # 2026-01-02
 CLEAN = "user,other,count,time\nann,josé,3,2026-01-02\nbob,ann,1200,2026-01-02 10:00\n"

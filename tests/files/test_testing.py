@@ -75,7 +75,7 @@ def test_the_developers_settings_give_way_to_the_tests(tiecast_replay, monkeypat
     monkeypatch.setenv("TIECAST_TOLERANCE", "1")
     tiecast_replay(tie("bob"), method="paper")
     with Client() as client:
-        assert (client.store.shape.method, client.store.shape.tolerance) == ("paper", 0.02)
+        assert (client.store.settings.method, client.store.settings.tolerance) == ("paper", 0.02)
         assert client.store.redis.exists("tiecast:person:bob")
 
 

@@ -24,7 +24,7 @@ def assert_agreement(live, replayed):
             assert ours[field] == theirs[field] or ours[field] == pytest.approx(theirs[field])
         assert ours["profile"]["model"] == theirs["profile"]["model"], person
         distances.append(_distance(ours["profile"], theirs["profile"]))
-        assert distances[-1] <= live.shape.tolerance + _ROUNDING, (person, distances[-1])
+        assert distances[-1] <= live.settings.tolerance + _ROUNDING, (person, distances[-1])
     return len(distances), max(distances)
 
 

@@ -9,10 +9,10 @@ from tests.live.apache_kafka import ApacheKafka
 from tests.live.deployment import Deployment
 from tests.live.processes import RedisServer, wait_until
 from tiecast.settings import Settings
-from tiecast.streams.kafka import app
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.producer import Producer
-from tiecast.streams.kafka.worker import Worker
+from tiecast.streams.kafka.worker import app
+from tiecast.streams.kafka.worker.worker import Worker
 
 ON_APACHE = os.environ.get("TEST_BROKER") == "apache"
 

@@ -11,7 +11,7 @@ from tests.live.processes import WorkerProcess, run_tiecast, wait_until
 from tiecast.settings import Settings
 from tiecast.state.offsets import read_offsets
 from tiecast.state.progress import unsettled_stages
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.reader import source_of

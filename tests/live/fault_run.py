@@ -16,7 +16,7 @@ from tests.live.agreement import assert_agreement
 from tests.live.apache_kafka import ApacheKafka
 from tests.live.deployment import Deployment
 from tests.live.processes import RedisServer, run_tiecast
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_counts
 from tiecast.streams.events import encode
 from tiecast.streams.generate import Organisation

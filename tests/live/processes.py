@@ -13,7 +13,7 @@ import psutil
 import redis
 
 from tests.live.apache_kafka import free_port
-from tiecast.state.server_program import server_program
+from tiecast.state.redis.embedded import server_program
 
 TIECAST = (sys.executable, "-m", "tiecast")
 

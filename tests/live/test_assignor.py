@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from tiecast.streams.kafka.assignor import place_stages
+from tiecast.streams.kafka.worker.assignor import place_stages
 
 STAGES = ["catalogue", "propagate", "tags", "train"]
 

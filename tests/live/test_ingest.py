@@ -10,7 +10,7 @@ from tiecast.errors import BrokerError
 from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts
 from tiecast.streams.kafka.embedded import embedded_kafka
-from tiecast.streams.kafka.feed import resume_at
+from tiecast.streams.kafka.worker.feed import resume_at
 
 
 def outcomes(live):

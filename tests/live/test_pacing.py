@@ -1,6 +1,6 @@
 import pytest
 
-from tiecast.streams.kafka.pacing import BACKLOG, Pacer
+from tiecast.streams.kafka.worker.pacing import BACKLOG, Pacer
 
 
 @pytest.mark.parametrize(

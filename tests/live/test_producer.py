@@ -14,7 +14,7 @@ from tiecast.streams.identity import keyed_name, secret_check
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.producer import DeliveryError, Producer
 from tiecast.streams.kafka.reader import read_everything
-from tiecast.streams.pinning import pin
+from tiecast.streams.train.pinning import pin
 
 MBOX = """\
 From ann@x.org Mon Mar  2 10:00:00 2026

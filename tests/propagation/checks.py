@@ -6,7 +6,7 @@ import pytest
 from tests.propagation import reference
 from tests.propagation.scenario import TERMS, WORDS
 from tiecast.state.profiles import read_popular
-from tiecast.streams.export_people import export_people
+from tiecast.streams.export import export_people
 
 ROUNDING = 1e-5
 
@@ -24,7 +24,7 @@ def dense(weights, names):
 
 
 def assert_equals_batch(store, history, weights):
-    method, allowed = store.shape.method, store.shape.tolerance + ROUNDING
+    method, allowed = store.settings.method, store.settings.tolerance + ROUNDING
     people, sent, own, declared = history.people, history.sent, history.own, history.declared
     inferred, popular = reference.infer(method, people, sent, own, history.words, weights.topics)
     terms, _ = reference.infer(method, people, sent, declared, declared.sum(axis=1), weights.terms)

@@ -2,8 +2,8 @@ import pytest
 
 from tests.propagation.scenario import model_of
 from tiecast.models.propagation.weights import Weights
-from tiecast.streams.pinning import pin
-from tiecast.streams.stages.propagate import Propagator
+from tiecast.streams.propagate.stage import Propagator
+from tiecast.streams.train.pinning import pin
 
 
 @pytest.fixture

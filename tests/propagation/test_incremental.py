@@ -9,7 +9,7 @@ from tests.propagation.scenario import LEARNED, WORDS, History, drain, random_ev
 from tiecast.models.propagation import tracker
 from tiecast.models.propagation.weights import Weights
 from tiecast.state.tallies import read_today
-from tiecast.streams.stages import propagate
+from tiecast.streams.propagate import stage as propagate
 
 METHODS = pytest.mark.parametrize("method", ["diffusion", "paper"])
 
@@ -39,7 +39,7 @@ def stream(pinned, start, feed, monkeypatch):
                 stage.step()
             if done >= len(events) or draw.random() < 0.1:
                 drain(stage)
-                history = History(events[:done], read_today(store), store.shape.half_life)
+                history = History(events[:done], read_today(store), store.settings.half_life)
                 assert_equals_batch(store, history, weights)
 
     return run

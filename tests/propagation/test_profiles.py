@@ -6,7 +6,7 @@ import pytest
 
 from tests.propagation.scenario import WORDS, drain
 from tiecast.state.profiles import read_popular, read_profiles
-from tiecast.streams.export_people import export_people
+from tiecast.streams.export import export_people
 from tiecast.streams.replay import settle
 
 GAS, GOLF, LAW = WORDS[:3]

@@ -9,10 +9,10 @@ from tests.propagation.scenario import LEARNED, WORDS, drain, model_of
 from tests.propagation.test_profiles import GAS, GOLF, mail, tie
 from tiecast.models.model import Model
 from tiecast.models.topics.topic_model import TopicModel
-from tiecast.state.log import read_changes, read_log_end
+from tiecast.state.changelog import read_changes, read_log_end
 from tiecast.state.model_keys import adopt
 from tiecast.state.profiles import read_popular, read_profiles
-from tiecast.streams.stages import propagate
+from tiecast.streams.propagate import stage as propagate
 
 CHAIN = [f"p{number:03}" for number in range(60)]
 

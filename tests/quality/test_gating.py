@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tiecast.models.evaluation.gating import classify, gating
+from tiecast.evaluation.studies.gating import classify, gating
 from tiecast.models.quality.features import FEATURES
 from tiecast.models.quality.live import LEAST_EXAMPLES, QualityPredictor
 

@@ -7,9 +7,9 @@ import pytest
 from scipy import sparse
 
 from tests.quality.networks import SIMILARITY, team_network
-from tiecast.models.evaluation.held_out import assign_folds, run_round
-from tiecast.models.evaluation.regression import Regression
-from tiecast.models.evaluation.validation import Validation
+from tiecast.evaluation.studies.held_out import assign_folds, run_round
+from tiecast.evaluation.studies.regression import Regression
+from tiecast.evaluation.studies.validation import Validation
 from tiecast.models.own import OwnInterests
 from tiecast.models.propagation.methods import both_ways
 from tiecast.models.quality.observations import Observations

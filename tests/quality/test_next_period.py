@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.quality.networks import SIMILARITY, team_network
-from tiecast.models.evaluation.skipping import UnsupportedError
-from tiecast.models.evaluation.temporal import forecast
+from tiecast.evaluation.history import History
+from tiecast.evaluation.studies.skipping import UnsupportedError
+from tiecast.evaluation.studies.temporal import forecast
 from tiecast.models.own import OwnInterests
-from tiecast.streams.evaluation.history import History
 
 DAY = 86_400
 

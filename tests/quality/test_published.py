@@ -8,7 +8,7 @@ import pytest
 from tests.quality.networks import declaration_events, team_network, tie_events
 from tiecast.models.quality.live import QualityPredictor
 from tiecast.state.predictor import read_predictor
-from tiecast.streams.stages.propagate import Propagator
+from tiecast.streams.propagate.stage import Propagator
 
 PEOPLE = 600
 # Half the people keep to their team, and the contacts of the others say little about them.

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from tests.quality.networks import SIMILARITY, TEAMS, team_network
-from tiecast.models.fit_weights import fit_weights
+from tiecast.models.fitting import fit_weights
 from tiecast.models.propagation.batch import infer
 from tiecast.models.propagation.methods import Diffusion
 from tiecast.models.propagation.weights import Weights

@@ -1,8 +1,8 @@
 import pytest
 
-from tiecast.streams.settle import settle
-from tiecast.streams.stages.tags import TagTopics
-from tiecast.tag_client import TagClient
+from tiecast.queries.tags import TagClient
+from tiecast.streams.replay import settle
+from tiecast.streams.tags.stage import TagTopics
 
 
 @pytest.fixture

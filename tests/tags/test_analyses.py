@@ -7,9 +7,9 @@ from statistics import mean
 import pytest
 
 from tests.tags.reference import Expected, bookmark, random_bookmarks
-from tiecast.models.evaluation.skipping import UnsupportedError
-from tiecast.report.tags import tag_sections
-from tiecast.streams.tag_analyses import analyse_tags
+from tiecast.evaluation.analyses.run import analyse_tags
+from tiecast.evaluation.report.tags import tag_sections
+from tiecast.evaluation.studies.skipping import UnsupportedError
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import pytest
 
 from tests.tags.reference import Expected, bookmark, random_bookmarks
 from tiecast.errors import InputError
-from tiecast.state.store import Store
-from tiecast.streams.settle import settle
-from tiecast.tag_client import TagClient
+from tiecast.queries.tags import TagClient
+from tiecast.state.redis.store import Store
+from tiecast.streams.replay import settle
 
 
 def rows(entries):

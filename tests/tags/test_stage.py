@@ -6,13 +6,13 @@ import pytest
 from xxhash import xxh3_64_digest
 
 from tests.tags.reference import Expected, bookmark, published, random_bookmarks
-from tiecast.state.log import read_changes, read_log_end
+from tiecast.state.changelog import read_changes, read_log_end
 from tiecast.state.status import read_status
-from tiecast.state.tag_clusters import PostReader
-from tiecast.state.tag_topics import export_tag_topics
+from tiecast.state.tags.clusters import PostReader
+from tiecast.state.tags.topics import export_tag_topics
 from tiecast.streams.identity import Identities
-from tiecast.streams.stages import tags as stage_module
-from tiecast.streams.stages.ingest import Ingest
+from tiecast.streams.ingest.stage import Ingest
+from tiecast.streams.tags import stage as stage_module
 
 
 def batches(events, draw):
@@ -44,7 +44,7 @@ def test_every_key_is_right_after_every_batch(new_store, start, follow, seed, wi
     for batch in batches(random_bookmarks(seed, 300), random.Random(seed)):
         follow(stage, batch)
         seen += batch
-        assert published(store) == Expected(seen, store.shape.min_support, window).published()
+        assert published(store) == Expected(seen, store.settings.min_support, window).published()
 
 
 @pytest.mark.parametrize("window", [None, 12])

@@ -9,7 +9,7 @@ from tiecast.models.propagation.weights import Weights
 from tiecast.models.text.lexicon import Document, Lexicon
 from tiecast.models.topics.corpus import Corpus, choose_vocabulary
 from tiecast.models.topics.gensim_form import as_gensim, as_lists
-from tiecast.models.topics.numbering import renumbered
+from tiecast.models.topics.postprocess import renumbered
 from tiecast.models.topics.topic_model import SCALE, TopicModel
 from tiecast.models.topics.training import train_topics
 

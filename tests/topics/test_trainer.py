@@ -11,12 +11,12 @@ from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.model_keys import read_model
 from tiecast.state.tallies import read_counts
 from tiecast.state.training import read_training
-from tiecast.streams import learning
 from tiecast.streams.export import export
-from tiecast.streams.retraining import ask_for_training, switch_to
-from tiecast.streams.settle import settle
-from tiecast.streams.stages.propagate import Propagator
-from tiecast.streams.stages.train import Trainer
+from tiecast.streams.propagate.stage import Propagator
+from tiecast.streams.replay import settle
+from tiecast.streams.train import run as learning
+from tiecast.streams.train.pinning import ask_for_training, switch_to
+from tiecast.streams.train.stage import Trainer
 
 
 def outcome(store):

@@ -13,8 +13,8 @@ from typing import TypeVar
 
 from tiecast.client import Client
 from tiecast.errors import StoreError, TiecastError
-from tiecast.state.embedded import scratch_redis
-from tiecast.state.store import Store
+from tiecast.state.redis.embedded import scratch_redis
+from tiecast.state.redis.store import Store
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.producer import Producer
 

@@ -11,12 +11,12 @@ from urllib.parse import unquote
 
 from click import echo
 
-from tiecast.answers import share_line
+from tiecast.commands.output import share_line
 from tiecast.demo.service import Service
 from tiecast.queries.results import Lookup
 from tiecast.state.profiles import profile_key
 from tiecast.state.progress import unsettled_stages
-from tiecast.state.server_program import server_program
+from tiecast.state.redis.embedded import server_program
 from tiecast.state.tallies import read_counts
 from tiecast.streams.generate import Organisation
 

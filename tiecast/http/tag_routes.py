@@ -7,8 +7,8 @@ from fastapi import Query
 from tiecast.http.guard import API
 from tiecast.http.replies import Page, Paged, Person, Reader, Routes
 from tiecast.queries.errors import NotFoundError
-from tiecast.state.tag_topics import TagSummary, TagTopic
-from tiecast.tag_client import RelatedTag, SavedUrl, TagCount, TopicPosts, UrlPosts, UserPosts
+from tiecast.queries.tags import RelatedTag, SavedUrl, TagCount, TopicPosts, UrlPosts, UserPosts
+from tiecast.state.tags.topics import TagSummary, TagTopic
 
 routes = Routes(f"{API}/tags")
 

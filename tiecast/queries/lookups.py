@@ -7,9 +7,9 @@ import msgspec
 from tiecast.errors import InputError, StoreError
 from tiecast.queries.results import Lookup, Topic
 from tiecast.state.catalogue import NAMES
-from tiecast.state.keys import Keys
 from tiecast.state.profiles import profile_key
-from tiecast.state.store import Store
+from tiecast.state.redis.keys import Keys
+from tiecast.state.redis.store import Store
 
 Reply = bytes | str | None
 

@@ -12,15 +12,15 @@ from contextlib import contextmanager
 import numpy as np
 
 from tiecast.errors import StoreError
-from tiecast.models.propagation.flows import Flows
 from tiecast.models.propagation.methods import Paper
+from tiecast.models.propagation.transition_matrix import TransitionMatrix
 from tiecast.queries.errors import NotFoundError, needing
-from tiecast.queries.routes import Routes
-from tiecast.state.log import read_changes, read_log_end
+from tiecast.queries.paths import StrongestPaths
+from tiecast.state.changelog import read_changes, read_log_end
 from tiecast.state.model_keys import read_model
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_fading_day, read_today
-from tiecast.streams.mirror import Mirror
+from tiecast.streams.propagate.mirror import Mirror
 
 _REBUILDING = "profiles are being rebuilt; try again when `tiecast status` has settled"
 
@@ -32,7 +32,7 @@ class Neighbourhood:
         self._store = store
         self._lock = threading.Lock()
         self._mirror: Mirror | None = None
-        self._paper: Flows | None = None
+        self._paper: TransitionMatrix | None = None
         self._epoch: tuple[bytes, int] | None = None
         self._position, self._model = b"", ""
 
@@ -48,7 +48,7 @@ class Neighbourhood:
     @contextmanager
     def reach(self, person: str) -> Iterator["Reach"]:
         with self.mirror() as mirror:
-            self._paper = self._paper or Flows(Paper(), mirror.counts.matrix())
+            self._paper = self._paper or TransitionMatrix(Paper(), mirror.counts.matrix())
             yield Reach(mirror, self._paper, person)
 
     def _catch_up(self) -> Mirror:
@@ -82,12 +82,12 @@ class Neighbourhood:
 class Reach:
     """Social distance from one person: the least sum of 1 / strength over at most three ties."""
 
-    def __init__(self, mirror: Mirror, flows: Flows, person: str) -> None:
+    def __init__(self, mirror: Mirror, flows: TransitionMatrix, person: str) -> None:
         self.person = person
         self._people = mirror.people
         if person not in self._people.index:
             raise NotFoundError(f"not found: {person}")
-        self._routes = Routes(self._people.index[person], flows.outward, flows.inward)
+        self._routes = StrongestPaths(self._people.index[person], flows.outward, flows.inward)
 
     def nearest(self, count: int) -> list[str]:
         """The first `count` of everyone by `nearest_first`, in no set order."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from tiecast.errors import InputError
 from tiecast.state.catalogue import MILLION
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 MAX_RESULTS = 10_000
 _FIRST_DEPTH = 64

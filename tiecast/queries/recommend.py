@@ -8,7 +8,7 @@ import msgspec
 from tiecast.queries.ranked import best_first
 from tiecast.queries.results import Recommendation
 from tiecast.state.catalogue import Item, item_id, items_key, seen_key, topic_subject
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 _CHECKED_AT_ONCE = 50
 _decode = msgspec.json.Decoder(Item).decode

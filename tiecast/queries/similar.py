@@ -11,7 +11,7 @@ from itertools import permutations
 from tiecast.queries.results import Match
 from tiecast.state.catalogue import ALIKE, Traits, signature, traits_of
 from tiecast.state.profiles import Profile, read_profiles
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 _EVERYONE_UP_TO = 300
 _BESIDE_THE_PERSON = 40

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import msgspec
 
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 CHANNEL = "changed"
 _decode = msgspec.json.Decoder(list[str]).decode

@@ -8,7 +8,7 @@ from scipy import sparse
 from tiecast.models.propagation.methods import strengths
 from tiecast.queries.errors import needing
 from tiecast.queries.results import Link, Tie
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_fading_day
 from tiecast.state.ties import read_contacts, read_sent
 

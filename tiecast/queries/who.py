@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from tiecast.queries.ranked import DEEPENING, best_first, cut, read_heads, read_scores, summed
 from tiecast.queries.results import Match
 from tiecast.state.catalogue import who_key
-from tiecast.state.store import Store
+from tiecast.state.redis.store import Store
 
 if TYPE_CHECKING:
     from tiecast.queries.neighbourhood import Reach

@@ -11,9 +11,9 @@ from tiecast.models.propagation.blend import blend
 from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Indices, Rows
+from tiecast.queries.paths import StrongestPaths
 from tiecast.queries.results import Explanation, Source
-from tiecast.queries.routes import Routes
-from tiecast.streams.mirror import Mirror
+from tiecast.streams.propagate.mirror import Mirror
 
 
 def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
@@ -43,7 +43,7 @@ def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
 
     given = np.flatnonzero(gifts * scale)
     largest = given[np.lexsort((givers[given], -gifts[given]))][wanted]
-    routes = Routes(int(person[0]), channel.flows.inward, channel.flows.outward)
+    routes = StrongestPaths(int(person[0]), channel.flows.inward, channel.flows.outward)
     sources = [
         Source(names[giver], _rounded(gift * scale), [names[k] for k in routes.path(giver)[::-1]])
         for giver, gift in zip(givers[largest].tolist(), gifts[largest], strict=True)

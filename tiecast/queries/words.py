@@ -6,10 +6,10 @@ from contextlib import suppress
 from tiecast.models.names import normalise_label
 from tiecast.models.tags.spelling import tag_speller
 from tiecast.queries.errors import NotAllowedError
+from tiecast.queries.tags import TagClient
 from tiecast.state.catalogue import tag_subject, term_subject
-from tiecast.state.store import Store
-from tiecast.state.tag_topics import TagKeys
-from tiecast.tag_client import TagClient
+from tiecast.state.redis.store import Store
+from tiecast.state.tags.topics import TagKeys
 
 _MOST_WORDS = 8
 
@@ -26,7 +26,7 @@ def users_of_rare_tags(store: Store, client: TagClient, words: str) -> dict[str,
     shares: dict[str, float] = defaultdict(float)
     with suppress(NotAllowedError):
         for (tag, weight), posts in zip(tags.items(), counts, strict=True):
-            if posts and posts < store.shape.min_support:
+            if posts and posts < store.settings.min_support:
                 for one in client.users(tag, limit=None):
                     shares[one.user] += weight * one.posts / posts
     return shares
@@ -43,5 +43,5 @@ def _labels(words: str) -> dict[str, float]:
 
 
 def _tags(store: Store, words: str) -> dict[str, float]:
-    spell = tag_speller(store.shape.stem_tags)
+    spell = tag_speller(store.settings.stem_tags)
     return {tag: weight for label, weight in _labels(words).items() for tag in spell([label])}

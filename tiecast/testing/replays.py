@@ -13,9 +13,9 @@ import msgspec
 from tiecast.client import Client
 from tiecast.errors import InputError, InvalidEventError, SettingsError
 from tiecast.settings import Settings
-from tiecast.state.embedded import scratch_redis
+from tiecast.state.redis.embedded import scratch_redis
 from tiecast.streams.events import decode, encode, epoch_seconds
-from tiecast.streams.files import Chunk, read_files
+from tiecast.streams.importers.event_files import Chunk, read_files
 from tiecast.streams.replay import replay
 
 Item = str | PathLike[str] | Mapping[str, Any]

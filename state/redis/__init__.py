@@ -1,0 +1,1 @@
+"""The store, its transactions and keys, and the embedded server."""

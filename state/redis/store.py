@@ -1,0 +1,195 @@
+"""One namespace of one Redis: its format version, its shape, and bulk access to it."""
+
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from tiecast.errors import ConflictError, SettingsError, StoreError
+from tiecast.state.changelog import LOG_START
+from tiecast.state.redis import scripts
+from tiecast.state.redis.keys import DEFAULT_NAMESPACE, Keys
+from tiecast.state.redis.transaction import Command, Transaction, new_token, requests_of, unpack
+from tiecast.state.store_settings import CHANGEABLE, StoreSettings
+
+FORMAT_VERSION = 1
+Result = TypeVar("Result")
+
+
+def connect(url: str) -> redis.Redis:
+    """A client that reconnects once at once, and otherwise leaves waiting to its caller."""
+    try:
+        return redis.Redis.from_url(
+            url,
+            socket_connect_timeout=5,
+            socket_timeout=60,
+            retry=Retry(NoBackoff(), 1),
+            max_connections=2**31,  # by default an app's 101st thread would get an error
+        )
+    except ValueError:
+        raise SettingsError("the Redis URL must look like redis://HOST:PORT") from None
+
+
+class Store:
+    """Open one with `Store.open` to read, or `Store.create` to write."""
+
+    def __init__(self, url: str, namespace: str = DEFAULT_NAMESPACE) -> None:
+        self.url = url
+        self.keys = Keys(namespace)
+        self.redis = connect(url)
+        self.settings = StoreSettings()
+        self.commit_script = self.redis.register_script(scripts.COMMIT)
+        self.read_script = self.redis.register_script(scripts.READ)
+
+    @classmethod
+    def open(cls, url: str, namespace: str = DEFAULT_NAMESPACE) -> "Store":
+        """Open an existing store, changing nothing."""
+        store = cls(url, namespace)
+        store.refresh()
+        return store
+
+    @classmethod
+    def create(
+        cls, url: str, namespace: str = DEFAULT_NAMESPACE, *, fresh: bool = False, **wanted: Any
+    ) -> "Store":
+        """Open a store to write, making it if need be. `wanted` are fields of its StoreSettings."""
+        store = cls(url, namespace)
+        shape = as_store_settings(wanted)
+        store._refuse_unfit_server()
+        if fresh:
+            store.clear()
+        store.atomically(lambda transaction: store._found(transaction, shape))
+        store.refresh()
+        store.require_settings(wanted)
+        return store
+
+    def require_settings(self, wanted: Mapping[str, Any]) -> None:
+        """Refuse settings that conflict with the store's."""
+        shape = as_store_settings(wanted)
+        for name in wanted:
+            self._refuse_conflict(name, getattr(shape, name))
+
+    def refresh(self) -> None:
+        """Read the shape again. Raises StoreError if the store is gone or of an unknown format."""
+        about = self._about()
+        if about is None:
+            raise StoreError(
+                f"this Redis has no store in the namespace `{self.keys.namespace}`; "
+                "`tiecast replay` or `tiecast worker` makes one"
+            )
+        self.settings = msgspec.convert(about["shape"], StoreSettings)
+
+    def read(self, commands: Iterable[Command]) -> list[Any]:
+        """Run read-only commands in bulk. Replies are raw: bytes, flat lists, and False for nil."""
+        return [
+            reply
+            for request in requests_of(commands)
+            for reply in unpack(self.read_script(args=[request])[0])
+        ]
+
+    def transaction(self) -> Transaction:
+        return Transaction(self)
+
+    def atomically(self, fill: Callable[[Transaction], Result]) -> Result:
+        """Fill a transaction and commit it, again and again until nothing conflicts."""
+        while True:
+            transaction = self.transaction()
+            with contextlib.suppress(ConflictError):
+                result = fill(transaction)
+                transaction.commit()
+                return result
+
+    def clear(self) -> None:
+        """Delete the namespace. If interrupted, the store is refused until it is cleared again."""
+        with contextlib.suppress(_HalfClearedError):
+            self._about()
+        self.redis.set(self.keys.about, _CLEARING)
+        self.redis.delete(self.keys.meta, self.keys.private("offsets"))
+        cursor = None
+        while cursor != 0:
+            cursor, found = self.redis.scan(cursor or 0, self.keys.public("*"), count=5_000)
+            if doomed := set(found) - {self.keys.about.encode()}:
+                self.redis.unlink(*doomed)
+        self.redis.delete(self.keys.about)
+
+    def close(self) -> None:
+        self.redis.close()
+
+    def _about(self) -> Mapping[str, Any] | None:
+        stored = self.redis.get(self.keys.about)
+        if stored is None:
+            return None
+        if stored == _CLEARING:
+            raise _HalfClearedError("the store is half emptied; run `tiecast replay --fresh` again")
+        try:
+            about = msgspec.json.decode(stored, type=dict[str, Any])
+        except msgspec.DecodeError:
+            about = {}
+        if about.get("format") != FORMAT_VERSION:
+            raise StoreError(
+                f"the store has format {about.get('format', 'unknown')} and this tiecast reads "
+                f"format {FORMAT_VERSION}; upgrade tiecast or choose another --namespace"
+            )
+        return about
+
+    def _found(self, transaction: Transaction, shape: StoreSettings) -> None:
+        if self._about() is None and not transaction.read([("EXISTS", self.keys.about)])[0]:
+            write_store_settings(transaction, shape)
+            transaction.write(
+                *("HSET", self.keys.meta, "id", new_token(), "log", LOG_START),
+                *("generation", new_token(), "salt", new_token() + new_token()),
+            )
+
+    def _refuse_unfit_server(self) -> None:
+        server = self.redis.info()
+        if int(str(server["redis_version"]).split(".")[0]) < 7:
+            raise StoreError(f"tiecast needs Redis 7 or later, not {server['redis_version']}")
+        if server.get("cluster_enabled"):
+            raise StoreError("tiecast needs one Redis primary, not a cluster")
+        if str(server.get("maxmemory_policy")).startswith("allkeys"):
+            raise StoreError(
+                f"this Redis may evict tiecast's keys (maxmemory-policy is "
+                f"{server['maxmemory_policy']}); set it to noeviction"
+            )
+
+    def _refuse_conflict(self, name: str, wanted: object) -> None:
+        stored = getattr(self.settings, name)
+        if stored == wanted:
+            return
+        way_out = "use another --namespace, or start again with `tiecast replay --fresh`"
+        if name == "secret_check":
+            if stored and not wanted:
+                raise SettingsError("the store was made with a secret; set TIECAST_SECRET")
+            made = "another secret" if stored else "no secret"
+            raise SettingsError(f"the store was made with {made}; {way_out}")
+        option = name.replace("_", "-")
+        if name in CHANGEABLE:
+            way_out = f"change it with `tiecast configure --{option}`"
+        raise SettingsError(
+            f"the store was made with {option} {'unset' if stored in (None, ()) else stored}, "
+            f"not {wanted}; leave the setting out, or {way_out}"
+        )
+
+
+Reader = Store | Transaction
+_CLEARING = b"clearing"
+
+
+class _HalfClearedError(StoreError):
+    pass
+
+
+def as_store_settings(fields: Mapping[str, Any]) -> StoreSettings:
+    try:
+        return msgspec.convert(fields, StoreSettings)
+    except msgspec.ValidationError as error:
+        raise SettingsError(f"invalid setting: {error}".replace("$.", "")) from None
+
+
+def write_store_settings(transaction: Transaction, shape: StoreSettings) -> None:
+    about = msgspec.json.encode({"format": FORMAT_VERSION, "shape": shape})
+    transaction.write("SET", transaction.keys.about, about)

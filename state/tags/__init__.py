@@ -1,0 +1,1 @@
+"""The published tag topics and their clusters."""

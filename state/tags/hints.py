@@ -1,0 +1,77 @@
+"""Which posts to read for a tag or a URL, so that a whole cluster costs no more than its size.
+
+Names share a fixed number of buckets, at a tenth of the space of a set for each. A URL's bucket is
+a run of user marks, which are short hashes. A tag's follows each mark with the post's field among
+that user's posts. A bucket lists too many posts, never too few.
+"""
+
+import struct
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any, Literal
+
+import msgspec
+
+from tiecast.models.tags.ranking import name_order
+from tiecast.state.people import slices
+from tiecast.state.posts import Post, read_posts
+from tiecast.state.redis.keys import Keys
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Command
+
+BUCKETS = 1 << 14
+Kind = Literal["tag", "url"]
+
+_LAYOUTS = {"url": ">I", "tag": ">I8s"}
+_decode_post = msgspec.msgpack.Decoder(Post).decode
+
+
+def marks_key(keys: Keys) -> str:
+    """A sorted set of users, each scored by their mark: the last four bytes of `name_order`."""
+    return keys.private("tag-marks")
+
+
+def hint_writes(
+    keys: Keys, kind: Kind, entries: Iterable[tuple[int, bytes]], *, replace: bool
+) -> Iterator[Command]:
+    """Add entries to buckets or, with `replace`, make these all that the buckets hold."""
+    prefix, written = keys.private("tag-hints", kind, ""), set()
+    for bucket, packed in entries:
+        written.add(bucket)
+        yield "SET" if replace else "APPEND", f"{prefix}{bucket}", packed
+    if replace:
+        unused = [f"{prefix}{bucket}" for bucket in range(BUCKETS) if bucket not in written]
+        for some in slices(unused, 1_000):
+            yield "UNLINK", *some
+
+
+def read_posts_of_url(store: Store, url: str) -> list[Post]:
+    users = _users(store, {mark for [mark] in _entries(store, "url", url)})
+    return list(filter(None, read_posts(store, [(user, url) for user, _ in users])))
+
+
+def read_hinted_posts(store: Store, tags: Iterable[str]) -> Iterator[tuple[str, Post]]:
+    """Users and their posts, among which are all the posts that have all the tags."""
+    first, *others = (_entries(store, "tag", tag) for tag in tags)
+    fields = defaultdict(list)
+    for mark, field in set(first).intersection(*others):
+        fields[mark].append(field)
+    key = store.keys.private("posts", "")
+    for some in slices(_users(store, fields), 100):
+        replies = store.read(("HMGET", key + user, *fields[mark]) for user, mark in some)
+        for (user, _), stored in zip(some, replies, strict=True):
+            yield from ((user, post) for post in map(_decode_post, filter(None, stored)))
+
+
+def _entries(store: Store, kind: Kind, name: str) -> Iterator[Any]:
+    key = store.keys.private("tag-hints", kind, str(name_order(name) % BUCKETS))
+    [packed] = store.read([("GET", key)])
+    return struct.iter_unpack(_LAYOUTS[kind], packed or b"")
+
+
+def _users(store: Store, marks: Collection[int]) -> list[tuple[str, int]]:
+    key = marks_key(store.keys)
+    replies = store.read(("ZRANGEBYSCORE", key, mark, mark) for mark in marks)
+    return [
+        (user.decode(), mark) for mark, users in zip(marks, replies, strict=True) for user in users
+    ]

@@ -1,0 +1,1 @@
+"""The catalogue stage: the indexes that find people and items."""

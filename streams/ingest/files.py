@@ -1,0 +1,118 @@
+"""Files: a public one counts once for each person who shared or opened it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from xxhash import xxh3_64_intdigest
+
+from tiecast.models.own import FILE
+from tiecast.models.text.lexicon import Document
+from tiecast.state.files import (
+    WHOLE,
+    Content,
+    FileRecord,
+    file_id,
+    read_all_parts,
+    read_file_ids,
+    read_parts,
+    withdrawal,
+    write_parts,
+)
+from tiecast.streams.events import File
+from tiecast.streams.ingest.merge import Merge
+from tiecast.streams.ingest.topic_sums import TopicSums
+
+Parts = Mapping[str, FileRecord]
+
+
+def merge_files(merge: Merge, events: list[tuple[File, int]]) -> None:
+    said = _what_was_said(merge, [event for event, _ in events])
+    stored = dict(zip(said, read_parts(merge.transaction, list(said)), strict=True))
+    before: dict[str, dict[str, FileRecord]] = defaultdict(dict)
+    after: dict[str, dict[str, FileRecord]] = defaultdict(dict)
+    for (file, user), old in stored.items():
+        after[file][user] = said[file, user].joined(old)
+        if old is not None:
+            before[file][user] = old
+    # A change of content or visibility moves every reader, not only this batch's.
+    moved = [
+        file
+        for file, parts in before.items()
+        if WHOLE in parts and parts[WHOLE].bag != after[file][WHOLE].bag
+    ]
+    for file, everyone in zip(moved, read_all_parts(merge.transaction, moved), strict=True):
+        before[file] = everyone | before[file]
+        after[file] = everyone | after[file]
+    for file, parts in after.items():
+        _replace(merge, file, before[file], parts)
+
+
+def erase_files(merge: Merge, person: str) -> None:
+    """Take a person's part out of each file, and work out its record from the other parts."""
+    [files] = read_file_ids(merge.transaction, [person])
+    records = read_parts(merge.transaction, [(file, WHOLE) for file in files])
+    everyone = read_all_parts(merge.transaction, files)
+    for file, record, parts in zip(files, records, everyone, strict=True):
+        gone = parts.pop(person, None)
+        if record is None or gone is None:
+            continue  # read across another commit, so this one will conflict
+        whole = withdrawal(record.withdrawn).joined(withdrawal(gone.time) if gone.hidden else None)
+        for part in parts.values():
+            whole = whole.joined(part)
+        _replace(merge, file, parts | {WHOLE: record}, parts | {WHOLE: whole})
+        write_parts(merge.transaction, {(file, person): None})
+        if not parts and whole.withdrawn is None:
+            write_parts(merge.transaction, {(file, WHOLE): None})
+
+
+def enter_file(
+    ledger: TopicSums, record: FileRecord, parts: Iterable[tuple[str, FileRecord]], sign: int = 1
+) -> None:
+    """Count a file for those of the users whose part makes them its readers."""
+    if record.bag is not None:
+        for user, part in parts:
+            if user != WHOLE and part.opened is not None:
+                ledger.enter((user, FILE, ledger.day(part.opened)), record.bag, sign)
+
+
+def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
+    old, new = before.get(WHOLE), after[WHOLE]
+    if old is not None:
+        enter_file(merge.ledger, old, before.items(), -1)
+    enter_file(merge.ledger, new, after.items())
+    changed = {(file, user): part for user, part in after.items() if part != before.get(user)}
+    write_parts(merge.transaction, changed)
+    if changed and new.name:
+        merge.changes.files.append(new.name)
+
+
+def _what_was_said(merge: Merge, events: list[File]) -> dict[tuple[str, str], FileRecord]:
+    """By (file id, user), and by (file id, WHOLE) for everyone together."""
+    users = [merge.author(event.user) for event in events]
+    shown = [event.public and not event.deleted for event in events]
+    described = {
+        at: Document(event.title, event.text, event.terms)
+        for at, event in enumerate(events)
+        if users[at] and shown[at] and (event.title or event.text or event.terms)
+    }
+    packed = merge.ledger.lexicon.read(described.values()).pack() if described else []
+    bags = dict(zip(described, packed, strict=True))
+    said: dict[tuple[str, str], FileRecord] = {}
+    for at, (event, user) in enumerate(zip(events, users, strict=True)):
+        time, file = event.seconds, file_id(event.file)
+        if not shown[at]:
+            part = FileRecord(time, hidden=True) if user else withdrawal(time)
+        elif user:
+            content = _content(event, bags[at]) if at in bags else None
+            part = FileRecord(time, False, event.file, time, content)
+        else:
+            continue
+        for place in (file, user or WHOLE), (file, WHOLE):
+            said[place] = part.joined(said.get(place))
+    return said
+
+
+def _content(event: File, bag: bytes) -> Content:
+    title = event.title or ""
+    has_body = bool(event.text or event.terms)
+    return Content(has_body, event.seconds, xxh3_64_intdigest(title.encode() + bag), title, bag)

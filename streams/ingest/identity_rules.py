@@ -1,0 +1,80 @@
+"""Puts aliases, exclusions and ties-only people in the store, for every worker to follow."""
+
+from collections.abc import Mapping, Sequence
+
+from tiecast.errors import SettingsError
+from tiecast.state.people import WRITERS, Group, group_key
+from tiecast.state.redis.transaction import Transaction
+from tiecast.streams.identity import Identities
+
+
+def add_rules(
+    transaction: Transaction,
+    identities: Identities,
+    aliases: Mapping[str, str | Sequence[str]],
+    excluded: Sequence[str],
+    ties_only: Sequence[str],
+) -> None:
+    """Add to the store's rules. One that would have changed the past is refused."""
+    keys = transaction.keys
+    transaction.read([("HGET", keys.meta, "generation")])
+    identities.reload()
+    for name, alias, person in _new_aliases(identities, aliases):
+        if identities.is_blocked(person) or identities.is_blocked(alias):
+            whose = identities.mark(person if identities.is_blocked(person) else alias)
+            for mark in identities.mark(alias), identities.mark(person):
+                transaction.write("HSETNX", keys.private("blocked"), mark, whose)
+        else:
+            _refuse_history(transaction, name, alias, ["all"], "an alias")
+            transaction.write("HSET", keys.public("aliases"), alias, person)
+            identities.aliases[alias] = person
+    for name in excluded:
+        if not identities.is_blocked(person := identities.person(name)):
+            _refuse_history(transaction, name, person, ["all"], "excluded")
+            mark = identities.mark(person)
+            transaction.write("HSET", keys.private("blocked"), mark, mark)
+    for name in ties_only:
+        if not identities.is_ties_only(person := identities.person(name)):
+            _refuse_history(transaction, name, person, [*WRITERS, "declared"], "ties-only")
+            transaction.write("SADD", keys.private("ties-only"), identities.mark(person))
+    if transaction.writes:
+        transaction.start_generation()
+
+
+def _new_aliases(
+    identities: Identities, table: Mapping[str, str | Sequence[str]]
+) -> list[tuple[str, str, str]]:
+    """(the alias as written, as stored, and the stored person) for each that the store lacks."""
+    pairs = [
+        pair
+        for key, value in table.items()
+        for pair in ([(key, value)] if isinstance(value, str) else [(one, key) for one in value])
+    ]
+    known, new = dict(identities.aliases), []
+    for name, target in pairs:
+        alias, person = identities.keyed(name), identities.keyed(target)
+        if not name.strip() or not target.strip():
+            raise SettingsError("the alias table has an empty name")
+        if alias == person or known.get(alias) == person:
+            continue
+        if known.setdefault(alias, person) != person:
+            raise SettingsError(f"`{name}` is an alias of two people, here or in the store")
+        if not (identities.is_blocked(alias) and identities.is_blocked(person)):
+            new.append((name, alias, person))
+    people = set(known.values())
+    for name, alias, person in new:
+        if alias in people or person in known:
+            raise SettingsError(f"the aliases of `{name}` form a chain; name one person for all")
+    return new
+
+
+def _refuse_history(
+    transaction: Transaction, name: str, person: str, groups: Sequence[Group], rule: str
+) -> None:
+    keys = transaction.keys
+    if any(transaction.read(("SISMEMBER", group_key(keys, one), person) for one in groups)):
+        undo = "" if rule == "excluded" else " and lift the block with `forget --undo`"
+        raise SettingsError(
+            f"`{name}` cannot become {rule}, as the store has their history; erase it with "
+            f"`tiecast forget`{undo}, or start again with `tiecast replay --fresh`"
+        )

@@ -1,0 +1,67 @@
+"""Ties without text, and what profiles declare."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from tiecast.models.names import normalise_labels
+from tiecast.state.declarations import Declaration, read_declarations, write_declarations
+from tiecast.streams.events import ProfileEvent, Tie
+from tiecast.streams.ingest.merge import Merge
+
+
+def merge_ties(merge: Merge, ties: list[tuple[Tie, int]]) -> None:
+    identities = merge.identities
+    for tie, _ in ties:
+        user, other = identities[tie.user], identities[tie.other]
+        if user is None or other is None:
+            merge.counts["ignored"] += 1
+        else:
+            merge.add_ties(user, {other}, merge.ledger.day(tie.seconds), tie.count)
+
+
+def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> None:
+    users = [merge.identities[profile.user] for profile, _ in profiles]
+    merge.counts["ignored"] += users.count(None)
+    people = list(dict.fromkeys(filter(None, users)))
+    before = dict(zip(people, read_declarations(merge.transaction, people), strict=True))
+    after = {person: msgspec.structs.replace(said) for person, said in before.items()}
+    for user, (profile, fingerprint) in zip(users, profiles, strict=True):
+        if user is not None:
+            _declare(merge, user, after[user], profile, fingerprint >> 96)
+    changed = {person: said for person, said in after.items() if said != before[person]}
+    for person, said in changed.items():
+        # The current manager, and only that one, is a tie.
+        for one, count in (before[person], -1), (said, 1):
+            if one.manager:
+                day = merge.ledger.day(one.manager_stamp[0])
+                merge.add_ties(person, {one.manager}, day, count)
+    write_declarations(merge.transaction, changed)
+    merge.changes.declarations += changed
+
+
+def erase_manager(merge: Merge, manager: str, contacts: Sequence[str]) -> None:
+    declarations = zip(contacts, read_declarations(merge.transaction, contacts), strict=True)
+    write_declarations(
+        merge.transaction,
+        {
+            person: msgspec.structs.replace(said, manager=None)
+            for person, said in declarations
+            if said.manager == manager and person != manager
+        },
+    )
+
+
+def _declare(
+    merge: Merge, user: str, said: Declaration, profile: ProfileEvent, digest: int
+) -> None:
+    time = profile.seconds
+    if profile.role is not None and (stamp := (time, False, digest)) > said.role_stamp:
+        said.role, said.role_stamp = profile.role, stamp
+    if profile.interests is not None and not merge.identities.is_ties_only(user):
+        interests = normalise_labels(profile.interests)
+        if (stamp := (time, not interests, digest)) > said.interests_stamp:
+            said.interests, said.interests_stamp = interests, stamp
+    manager = profile.manager
+    if manager is not None and (stamp := (time, not manager, digest)) > said.manager_stamp:
+        said.manager, said.manager_stamp = merge.identities[manager] if manager else None, stamp

@@ -1,0 +1,73 @@
+"""Documents in, sums for people's cells out."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from tiecast.models.clock import day_of
+from tiecast.models.text.bags import Bags
+from tiecast.models.text.lexicon import Lexicon
+from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.own import COLUMNS, Cell
+
+Content = str | bytes  # plain text, or packed term counts
+
+
+class TopicSums:
+    """Collects additions and removals of documents, and infers each distinct one once."""
+
+    def __init__(self, lexicon: Lexicon, topics: TopicModel | None, half_life: float | None):
+        self.lexicon = lexicon
+        self.topics = topics
+        self.documents = 0  # added, with at least one word
+        self.fit = 0.0  # summed over those
+        self._by_day = half_life is not None
+        self._cells: dict[Cell, int] = {}
+        self._contents: dict[Content, int] = {}
+        self._entries: list[int] = []
+        self._sums: list[sparse.csr_array] = []
+
+    def day(self, time: float) -> int:
+        """The day under which an event is filed."""
+        return day_of(time) if self._by_day else 0
+
+    def row(self, cell: Cell) -> int:
+        return self._cells.setdefault(cell, len(self._cells))
+
+    def enter(self, cell: Cell, content: Content, sign: int = 1) -> None:
+        document = self._contents.setdefault(content, len(self._contents))
+        self._entries += self.row(cell), document, sign
+
+    def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
+        """Add each bag to the cell that `row` numbered."""
+        self._add(bags, np.array(rows), np.arange(len(rows)), np.ones(len(rows), np.int64))
+
+    def close(self) -> tuple[list[Cell], sparse.csr_array]:
+        """The cells, and a row of sums for each."""
+        if self._contents:
+            self._add(self.lexicon.unpack(self._contents), *np.reshape(self._entries, (-1, 3)).T)
+        sums = self._sums or [sparse.csr_array((0, 0), dtype=np.int64)]
+        for one in sums:
+            one.resize(len(self._cells), COLUMNS)
+        return list(self._cells), sum(sums[1:], sums[0])
+
+    def _add(
+        self,
+        bags: Bags,
+        rows: NDArray[np.int64],
+        documents: NDArray[np.int64],
+        signs: NDArray[np.int64],
+    ) -> None:
+        places = rows.astype(np.int32), documents.astype(np.int32)
+        gather = sparse.csr_array((signs, places), shape=(len(self._cells), len(bags)))
+        sizes = bags.sizes
+        parts = [sparse.csr_array(gather @ np.column_stack([sizes > 0, sizes]))]
+        added = documents[(signs > 0) & (sizes[documents] > 0)]
+        self.documents += len(added)
+        if self.topics:
+            inference = self.topics.infer(bags)
+            parts.append(gather @ inference.weights)
+            self.fit += float(inference.fit[added].sum())
+        self._sums.append(sparse.hstack(parts, format="csr"))

@@ -1,1 +1,0 @@
-"""What each type of event does to the state. Every rule gives the same result in any order."""

@@ -1,0 +1,121 @@
+"""Each profile's predicted quality, and the lessons that active people give the predictor."""
+
+import math
+
+import numpy as np
+
+from tiecast.models.model import Model
+from tiecast.models.propagation.blend import own_share
+from tiecast.models.propagation.engine import Engine
+from tiecast.models.propagation.rows import grown
+from tiecast.models.quality.features import Listing, describe
+from tiecast.models.quality.live import FIRST_LESSONS, LEAST_EXAMPLES, QualityPredictor
+from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.observations import Marking, Mask, Truth, sample_of
+from tiecast.models.quality.predictions import guess, guess_alike
+from tiecast.models.quality.surroundings import surroundings
+from tiecast.streams.propagate.mirror import Mirror
+
+# A person gives another lesson once they have said this much more, so that the busiest few
+# do not give them all.
+_GROWTH = 1.5
+_LESSONS_AT_ONCE = 16
+_JUDGES_OF_POPULAR = 500
+
+
+class Assessor:
+    """Quality is the predicted C of the inferred side of a profile; the own side counts as 1.
+
+    Under a model without topics it is the predicted precision of the inferred terms.
+    """
+
+    def __init__(
+        self, mirror: Mirror, engine: Engine, model: Model, restored: QualityPredictor | None
+    ) -> None:
+        self._mirror, self._engine = mirror, engine
+        self.predictor = restored or QualityPredictor()
+        self.similarity = np.asarray(model.topics.similarity if model.topics else [[]], np.float32)
+        self._has_topics = model.topics is not None
+        self._marking = Marking(self.similarity if self._has_topics else None)
+        self._tracker = engine.topics if self._has_topics else engine.terms
+        self._channel = self._tracker.propagation
+        evidence = self._channel.evidence
+        self._said_at_lesson = evidence.copy() if restored else np.zeros_like(evidence)
+        self._of_popular: float | None = None
+        self._plan_revision()
+
+    def predict(self, people: Indices, top: Indices) -> list[float | None]:
+        """`top` holds the topics that the profiles show."""
+        if self.predictor.examples < LEAST_EXAMPLES:
+            return [None] * len(people)
+        said, reached = self._channel.evidence[people], self._tracker.ledger.reach[people] > 0
+        shares = np.where(reached & self._has_topics, own_share(said), said > 0)
+        qualities = np.full(len(people), self._of_popular or 0.0)
+        if len(rows := np.flatnonzero(reached & (shares < 1))):
+            listing = self._listing(people[rows], top[rows], said[rows] > 0)
+            qualities[rows] = self.predictor.predict(self._describe(people[rows], listing))
+        return list((shares + (1 - shares) * qualities).round(3).tolist())
+
+    def of_popular(self) -> float | None:
+        """How well the popular list fits the active people. `predict` gives it to the unreached."""
+        if self.predictor.examples < LEAST_EXAMPLES:
+            return None
+        everyone = np.arange(len(self._channel.masses))
+        truth = self._truth(sample_of(self._are_active(everyone), _JUDGES_OF_POPULAR))
+        marks = guess_alike(self._channel.popular, truth).marks
+        self._of_popular = round(float(marks.mean()), 3) if len(marks) else None
+        return self._of_popular
+
+    def learn(self, people: Indices) -> bool:
+        """Learn from some of the people. True if all qualities published so far are outdated."""
+        said = self._channel.evidence
+        self._said_at_lesson = grown(self._said_at_lesson, len(said))
+        people = people[said[people] >= _GROWTH * self._said_at_lesson[people]]
+        people = people[self._are_active(people) & (self._mirror.counts.sizes(people) > 0)]
+        most = max(FIRST_LESSONS - self.predictor.examples, _LESSONS_AT_ONCE)
+        if not len(people):
+            return False
+        self._said_at_lesson[people] = said[people]
+        self.predictor.learn(*self._lessons(np.random.default_rng(0).permutation(people)[:most]))
+        if self.predictor.examples < self._next_revision:
+            return False
+        self._plan_revision()
+        return True
+
+    def _plan_revision(self) -> None:
+        """A young predictor improves quickly, so profiles follow it at every fourfold growth."""
+        examples = self.predictor.examples
+        fourfold = 4 * examples if 4 * examples <= FIRST_LESSONS else math.inf
+        self._next_revision = LEAST_EXAMPLES if examples < LEAST_EXAMPLES else fourfold
+
+    def _lessons(self, people: Indices) -> tuple[Floats, Floats]:
+        """The features and marks of what the people would be shown had they said nothing."""
+        if not self._has_topics:  # the engine infers no terms for those who declared some
+            exact = guess(self._channel, self._mirror.counts, people, self._truth(people))
+            return exact.features[exact.reached], exact.marks[exact.reached]
+        people = people[self._tracker.ledger.reach[people] > 0]
+        truth = self._truth(people)
+        listing = self._listing(people, truth.top, np.ones(len(people), bool))
+        return self._describe(people, listing), truth.marks(listing.top)
+
+    def _listing(self, people: Indices, shown: Indices, wrote: Mask) -> Listing:
+        """What was inferred. For those who never wrote, that is what they are shown."""
+        reach = self._tracker.ledger.reach[people]
+        if not self._has_topics:
+            held = self._engine.terms.held
+            scores = held.scores[people]
+            return Listing(held.columns[people], scores, scores.sum(axis=1), reach)
+        vectors, top = self._engine.topics.held.vectors[people], shown.copy()
+        top[wrote] = self._marking.top(vectors[wrote])
+        return Listing.of_vectors(vectors, top, self._channel.method.sharpness, reach)
+
+    def _describe(self, people: Indices, listing: Listing) -> Floats:
+        around = surroundings(self._channel, self._mirror.counts, people)
+        return describe(listing, around, self._channel.popular)
+
+    def _are_active(self, people: Indices) -> Mask:
+        interests = self._channel.own.sizes(people)
+        return self._marking.are_active(interests, self._mirror.documents[people])
+
+    def _truth(self, people: Indices) -> Truth:
+        return Truth(self._marking, self._channel.own.take(people))

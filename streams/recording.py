@@ -1,0 +1,103 @@
+"""Turning real events into a fixture that names nobody."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
+
+from tiecast.errors import InvalidEventError
+from tiecast.streams.events import Bookmark, Event, File, Forget, Message, ProfileEvent, decode
+from tiecast.streams.identity import Identities
+from tiecast.streams.redaction import TextReducer, left_out_address, rename_people
+
+_WORD = re.compile(r"[^\W\d_]+")
+
+
+def cut(payloads: Iterable[bytes], since: float, until: float) -> tuple[list[Event], set[str]]:
+    """The valid events with `since <= time < until` in order, and all who are to be forgotten."""
+    events, forgotten = [], set()
+    for payload in payloads:
+        try:
+            event = decode(payload)
+        except InvalidEventError:
+            continue
+        if isinstance(event, Forget):
+            forgotten.add(event.user)
+        elif since <= event.seconds < until:
+            events.append(event)
+    return sorted(events, key=attrgetter("seconds")), forgotten
+
+
+class Anonymiser:
+    """Numbers people, ids, pages and files, and reduces text to words that are in nobody's name.
+
+    What the store would not count is left out, so that a fixture reveals no more than it does.
+    """
+
+    def __init__(self, identities: Identities, forgotten: Iterable[str]) -> None:
+        self._identities = identities
+        self._forgotten = set(map(identities.person, forgotten))
+        self._numbers: dict[tuple[str, object], int] = {}
+        self._given: Counter[str] = Counter()
+        self._name_parts: set[str] = set()
+        self._reduce = TextReducer()
+
+    def __call__(self, events: list[Event]) -> Iterator[Event]:
+        for event in events:
+            rename_people(event, self._note)
+        for event in events:
+            author = self._person(event.sender if isinstance(event, Message) else event.user)
+            if author is None:
+                continue
+            private = isinstance(event, Bookmark | File) and not event.public
+            if private or self._identities.is_ties_only(author):
+                _drop_content(event)
+            rename_people(event, self._pseudonym)
+            self._replace_content(event)
+            yield event
+
+    def _note(self, name: str) -> str:
+        if not name.startswith("#") and self._identities[name]:  # a hash has no parts
+            self._name_parts.update(_WORD.findall(name.partition("@")[0]))
+        return name
+
+    def _person(self, name: str) -> str | None:
+        person = self._identities[name]
+        return None if person in self._forgotten else person
+
+    def _pseudonym(self, name: str) -> str:
+        if person := self._person(name):
+            return f"person{self._number('person', person)}@example.org"
+        return left_out_address(str(self._number("outsider", name)))
+
+    def _number(self, kind: str, original: object) -> int:
+        if (kind, original) not in self._numbers:
+            self._given[kind] += 1
+            self._numbers[kind, original] = self._given[kind]
+        return self._numbers[kind, original]
+
+    def _replace_content(self, event: Event) -> None:
+        if event.id not in (None, ""):
+            event.id = self._number("id", str(event.id))
+        if isinstance(event, ProfileEvent) and event.interests:
+            event.interests = list(filter(self._is_nameless, event.interests))
+        if isinstance(event, Bookmark):
+            event.url = f"https://example.org/page{self._number('page', event.url)}"
+            event.tags = event.tags and list(filter(self._is_nameless, event.tags))
+        if isinstance(event, File):
+            event.file = f"file{self._number('file', event.file)}"
+        if isinstance(event, Bookmark | File) and event.title:
+            event.title = " ".join(filter(self._is_nameless, event.title.split()))
+        if isinstance(event, Message | Bookmark | File):
+            self._reduce(event)
+            terms = (event.terms or {}).items()
+            event.terms = {word: n for word, n in terms if self._is_nameless(word)} or None
+
+    def _is_nameless(self, words: str) -> bool:
+        return "@" not in words and self._name_parts.isdisjoint(_WORD.findall(words.lower()))
+
+
+def _drop_content(event: Event) -> None:
+    for field in "subject", "title", "text", "terms", "tags", "interests":
+        if hasattr(event, field):
+            setattr(event, field, None)

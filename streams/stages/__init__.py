@@ -1,1 +1,0 @@
-"""The stages: plain synchronous classes that the worker, replay and tests all run."""

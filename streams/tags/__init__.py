@@ -1,0 +1,1 @@
+"""The tags stage: tag counts, tag topics and their clusters."""

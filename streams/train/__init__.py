@@ -1,0 +1,1 @@
+"""The train stage: the topic model and the propagation weights."""

@@ -1,0 +1,55 @@
+"""An operator's ways to choose a store's model: pin one, switch to one, or ask for a training."""
+
+from tiecast.errors import SettingsError
+from tiecast.models.model import Model
+from tiecast.state.model_files import load_model
+from tiecast.state.model_keys import adopt, is_pinned, read_model
+from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
+from tiecast.state.training import request_training
+
+
+def load_pinned(folder: str, topics: int | None) -> Model:
+    model = load_model(folder)
+    if topics and model.topics and model.topics.size != topics:
+        raise SettingsError(f"the model in {folder} has {model.topics.size} topics, not {topics}")
+    return model
+
+
+def pin(transaction: Transaction, model: Model) -> None:
+    """Adopt the model, unless the store's history is expressed in another's topics."""
+    key = transaction.keys.private("model")
+    [(version, topics, pinned)] = transaction.read([("HMGET", key, "version", "topics", "pinned")])
+    same = version == model.version.encode()
+    if not same and (int(topics) or pinned == b"1"):
+        raise SettingsError(
+            f"the store uses model {version.decode()}, not {model.version}; leave --model out, "
+            "or switch with `tiecast retrain --model DIR`"
+        )
+    if pinned != b"1":
+        adopt(transaction, model, pinned=True, same_topics=same)
+
+
+def ask_for_training(store: Store, *, unpin: bool = False) -> None:
+    """Leave a request for the train stage. It survives a restart."""
+
+    def fill(transaction: Transaction) -> None:
+        if is_pinned(transaction):
+            if not unpin:
+                raise SettingsError(
+                    "the store's model is pinned; switch it with --model DIR, or pass --unpin"
+                )
+            adopt(transaction, read_model(store), same_topics=True)
+        request_training(transaction)
+
+    store.atomically(fill)
+
+
+def switch_to(store: Store, model: Model) -> None:
+    """Pin `model`, whatever was there. Everyone's history is then re-expressed."""
+
+    def fill(transaction: Transaction) -> None:
+        [version] = transaction.read([("HGET", store.keys.private("model"), "version")])
+        adopt(transaction, model, pinned=True, same_topics=version == model.version.encode())
+
+    store.atomically(fill)

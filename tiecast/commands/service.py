@@ -1,0 +1,267 @@
+"""The commands under "Run the service" in --help."""
+
+import contextlib
+import json
+import re
+import shlex
+import signal
+import time
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote
+
+import click
+import msgspec
+
+from tiecast.commands.options import with_settings
+from tiecast.errors import InputError, SettingsError
+from tiecast.settings import EMBEDDED_FOLDER, Settings
+from tiecast.state.store_settings import CHANGEABLE
+
+if TYPE_CHECKING:
+    from tiecast.state.redis.store import Store
+    from tiecast.streams.identity import Identities
+
+
+@click.command("worker")
+@click.option(
+    "--stages",
+    metavar="NAME,...",
+    envvar="TIECAST_STAGES",
+    help="Some of ingest, train, tags, propagate and catalogue.  [default: all]",
+)
+@click.option("--health-host", default="127.0.0.1", show_default=True, envvar="TIECAST_HEALTH_HOST")
+@click.option(
+    "--health-port",
+    type=click.IntRange(0, 65_535),
+    envvar="TIECAST_HEALTH_PORT",
+    help="For /health, /ready and /metrics.  [default: 8701, or a free one]",
+)
+@click.option(
+    "--session-timeout",
+    type=click.FloatRange(1, 1_800),
+    default=10,
+    show_default=True,
+    metavar="SECONDS",
+    envvar="TIECAST_SESSION_TIMEOUT",
+    help="How long a silent worker keeps its share.",
+)
+@click.option("--accept-gaps", is_flag=True, help="Go on where Kafka has lost unread events.")
+@click.option("--verbose", is_flag=True, help="Also log what Faust and Kafka's client say.")
+@with_settings
+def worker_command(
+    stages: str | None,
+    health_host: str,
+    health_port: int | None,
+    session_timeout: float,
+    accept_gaps: bool,
+    verbose: bool,
+    settings: Settings,
+) -> None:
+    """Consume Kafka and keep the profiles up to date.
+
+    Workers share the partitions and the stages. SIGTERM or Ctrl-C drains one and ends it.
+    """
+    from tiecast.streams.kafka.broker import Broker
+    from tiecast.streams.process import log_to_stderr
+
+    def open_store() -> "tuple[Store, Identities]":
+        store = settings.open_store(write=True)
+        return store, settings.identities(store)
+
+    broker, chosen = Broker.from_settings(settings), _chosen(stages)
+    log_to_stderr(libraries=verbose)
+
+    from tiecast.streams.kafka.worker.app import run
+    from tiecast.streams.kafka.worker.health import reporting_health
+    from tiecast.streams.kafka.worker.worker import Worker
+
+    worker = Worker(
+        broker, open_store, chosen, session_timeout=session_timeout, accept_gaps=accept_gaps
+    )
+
+    def drain(*_: object) -> None:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
+        worker.stop()
+
+    for ending in signal.SIGTERM, signal.SIGINT:
+        signal.signal(ending, drain)
+    with reporting_health(worker, health_host, health_port):
+        run(worker)
+
+
+def _chosen(stages: str | None) -> list[str]:
+    from tiecast.state.progress import STAGES
+
+    known = ["ingest", *STAGES]
+    names = known if stages is None else stages.replace(",", " ").split()
+    if not names or set(names) - set(known):
+        raise SettingsError(f"--stages takes some of {', '.join(known)}")
+    return names
+
+
+@click.command("status")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@with_settings
+def status_command(as_json: bool, settings: Settings) -> None:
+    """Show what the store holds, and whether it has settled."""
+    from tiecast.state.status import read_status
+
+    store = settings.open_store()
+    without_credentials = re.sub(r"(?<=//).*@|\?.*", "", store.url) if settings.redis else store.url
+    status = {"redis": without_credentials} | read_status(store, overlap=True)
+    if as_json:
+        click.echo(json.dumps(status))
+        return
+    for name, text in _rows(status):
+        click.echo(f"{name:<11}{text}")
+
+
+def _rows(status: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    url, model = status["redis"], status["model"]
+    yield "redis", url
+    if url.startswith("unix://"):
+        yield "", f"redis-cli -s {shlex.quote(unquote(url.removeprefix('unix://')))}"
+    yield "store", f"namespace {status['namespace']}, format {status['format']}"
+    yield "settled", "yes" if status["settled"] else "no"
+    yield "events", _listed(status["events"])
+    if status["lag"] is not None:
+        yield "lag", f"{status['lag']:,} events in Kafka"
+    yield "people", _listed(status["people"])
+    if status["overlap"]:
+        yield "overlap", _listed(status["overlap"])
+    yield "model", _listed(model) if model["version"] else "none yet"
+    for name, stage in status["stages"].items():
+        yield name, _listed(stage | {"pending_since": None})
+    yield "settings", _listed(status["settings"])
+    for rejection in status["last_rejections"]:
+        yield "rejected", rejection
+
+
+def _listed(facts: Mapping[str, Any]) -> str:
+    return ", ".join(
+        f"{name.replace('_', ' ')} {_shown(value)}"
+        for name, value in facts.items()
+        if value not in (None, [], ())
+    )
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return " ".join(map(str, value))
+    return f"{value:,}" if isinstance(value, int) else str(value)
+
+
+_OPTIONS = sorted(name.replace("_", "-") for name in CHANGEABLE)
+
+
+@click.command("configure")
+@click.option("--reset", multiple=True, type=click.Choice(_OPTIONS), help="Back to its default.")
+@with_settings
+def configure_command(reset: tuple[str, ...], settings: Settings) -> None:
+    """Change settings of an existing store.
+
+    Running workers follow. --topics and --min-writers apply from the next `tiecast retrain`.
+    """
+    from tiecast.commands.progress import stage_progress
+    from tiecast.state.redis.store import as_store_settings, write_store_settings
+    from tiecast.state.redis.transaction import Transaction
+    from tiecast.streams.replay import settle
+
+    store = settings.open_store()
+    wanted = settings.shaping()
+    store.require_settings({name: wanted[name] for name in wanted.keys() - CHANGEABLE})
+    if not reset and not wanted.keys() & CHANGEABLE:
+        raise SettingsError(f"name what to change: --{', --'.join(_OPTIONS)}")
+
+    def change(transaction: Transaction) -> None:
+        transaction.start_generation()
+        store.refresh()
+        fields = msgspec.structs.asdict(store.settings) | wanted
+        kept = {name: one for name, one in fields.items() if name.replace("_", "-") not in reset}
+        write_store_settings(transaction, as_store_settings(kept))
+
+    store.atomically(change)
+    store.refresh()
+    with stage_progress() as on_progress:
+        settle(store, on_progress=on_progress)
+    click.echo("The store has settled under its new settings.", err=True)
+
+
+@click.command("forget")
+@click.argument("people", metavar="PERSON...", nargs=-1, required=True)
+@click.option("--undo", is_flag=True, help="Lift the block. Nothing is restored.")
+@with_settings
+def forget_command(people: tuple[str, ...], undo: bool, settings: Settings) -> None:
+    """Erase a person everywhere, and block later events about them."""
+    import redis
+
+    from tiecast.commands.progress import stage_progress
+    from tiecast.models.names import normalise_person
+    from tiecast.state.people import group_key
+    from tiecast.streams.ingest.erase import unblock
+    from tiecast.streams.ingest.stage import Ingest
+    from tiecast.streams.replay import settle
+
+    if not all(map(normalise_person, people)):
+        raise InputError("a person's name is empty")
+    store = settings.open_store()
+    identities = settings.identities(store)
+    ingest, outcomes = Ingest(store, identities), []
+    for name in people:
+        if undo:
+            outcome = (
+                "is no longer blocked" if unblock(store, identities, name) else "was not blocked"
+            )
+        else:
+            known = store.redis.sismember(group_key(store.keys, "all"), identities.person(name))
+            ingest.forget(name)
+            outcome = "is erased and blocked" if known else "was not known, and is now blocked"
+        outcomes.append(f"{name} {outcome}")
+    with stage_progress() as on_progress:
+        settle(store, on_progress=on_progress)
+    if not settings.redis and not undo:
+        # The append-only file holds every earlier write until it is rewritten.
+        while store.redis.info("persistence")["aof_rewrite_in_progress"]:
+            time.sleep(0.05)
+        with contextlib.suppress(redis.ResponseError):  # one began just now, after the erasure
+            store.redis.bgrewriteaof()
+    click.echo("\n".join(outcomes))
+
+
+@click.command("export")
+@click.argument("what", type=click.Choice(["people", "ties", "topics", "tag-topics"]))
+@with_settings
+def export_command(what: str, settings: Settings) -> None:
+    """Print people, ties, topics or tag topics as sorted JSON Lines."""
+    from tiecast.commands.progress import progress_bar
+    from tiecast.streams.export import export
+
+    output = click.get_binary_stream("stdout")
+    encode = msgspec.json.Encoder().encode
+    with progress_bar(what, unit=" lines") as bar:
+        for line in export(settings.open_store(), what):
+            output.write(encode(line) + b"\n")
+            if not output.isatty():
+                bar.update()
+
+
+@click.command("stop")
+def stop_command() -> None:
+    """Stop this folder's embedded Redis. Its data stays."""
+    from tiecast.state.redis.embedded import stop_embedded_redis
+
+    stopped = stop_embedded_redis(EMBEDDED_FOLDER)
+    click.echo("Stopped." if stopped else "No embedded Redis is running for this folder.", err=True)
+
+
+COMMANDS = [
+    worker_command,
+    status_command,
+    configure_command,
+    forget_command,
+    export_command,
+    stop_command,
+]

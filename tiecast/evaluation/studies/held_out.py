@@ -1,0 +1,84 @@
+"""Ten-fold validation by person (Wen and Lin, sections 5.3 and 5.4).
+
+In each round one fold's rows are emptied first. Weights, inferences and predictors are made from
+what is left, and the emptied rows serve only to mark the results.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.models.fitting import fit_channel
+from tiecast.models.propagation.methods import Diffusion, Method, Paper
+from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Rows
+from tiecast.models.propagation.weights import ChannelWeights
+from tiecast.models.quality.live import FIRST_LESSONS, QualityPredictor
+from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.quality.observations import Mask, Observations, sample_of
+from tiecast.models.quality.predictions import Predictions, guess, guess_alike
+
+FOLDS = 10
+_TIES_TO_CROSS, _FEWEST, _MOST = 500_000_000, 320, 2_000
+
+
+def assign_folds(people: int) -> Indices:
+    """Each person's fold, which depends on nothing that anyone wrote."""
+    return np.random.default_rng(0).permutation(people) % FOLDS
+
+
+def affordable(counts: sparse.csr_array) -> int:
+    """How many people to infer by `paper` beside those tested. Each costs much of the graph."""
+    return int(np.clip(_TIES_TO_CROSS // max(counts.nnz, 1), _FEWEST, _MOST))
+
+
+class Outcome(NamedTuple):
+    """One method in one round. `predicted` is NaN with too few examples to learn from."""
+
+    guesses: Predictions
+    predicted: Floats
+    examples: Indices  # active people outside the fold, from whom predictors learn
+    example_marks: Floats
+
+
+@dataclass(frozen=True)
+class Round:
+    fold: int
+    hidden: Mask
+    tested: Indices
+    weights: ChannelWeights
+    popularity: Outcome
+    paper: Outcome
+    diffusion: Outcome
+
+
+def run_round(
+    counts: sparse.csr_array, observations: Observations, people: Indices, fold: int
+) -> Round:
+    """Test those of `people` who are in the fold. `counts` is `both_ways(sent)`."""
+    hidden = assign_folds(counts.shape[0]) == fold
+    seen, tested = observations.without(hidden), people[hidden[people]]
+    weights, ties = fit_channel(counts, seen), Rows(counts)
+
+    def outcome(method: Method, most_examples: int) -> Outcome:
+        examples = sample_of(seen.active & (np.diff(counts.indptr) > 0), most_examples)
+        propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
+        everyone = np.concatenate((examples, tested))
+        both = guess(propagation, ties, everyone, observations.marked(everyone))
+        lessons, guesses = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))
+        predictor = QualityPredictor()
+        predictor.learn(lessons.features[lessons.reached], lessons.marks[lessons.reached])
+        predicted = predictor.predict(guesses.features)
+        if predicted is None:
+            predicted = np.full(len(tested), np.nan)
+        elif not guesses.reached.all():
+            of_popular = guess_alike(propagation.popular, seen.marked(examples)).marks.mean()
+            predicted[~guesses.reached] = of_popular
+        return Outcome(guesses, predicted, examples, lessons.marks)
+
+    common = guess_alike(seen.active @ seen.vectors, observations.marked(tested))
+    popularity = Outcome(common, np.empty(0), np.empty(0, np.int64), np.empty(0))
+    outcomes = outcome(Paper(), affordable(counts)), outcome(Diffusion(weights), FIRST_LESSONS)
+    return Round(fold, hidden, tested, weights, popularity, *outcomes)

@@ -1,0 +1,46 @@
+"""Table 1: how much each source of content, and all of them, tell of a neighbour's interests."""
+
+import numpy as np
+from scipy import sparse
+
+from tiecast.evaluation.studies.gating import Result, spread
+from tiecast.evaluation.studies.held_out import Round
+from tiecast.evaluation.studies.parallel import side_by_side
+from tiecast.evaluation.studies.validation import Validation
+from tiecast.models.own import BOOKMARK, FILE, MAIL, OwnInterests
+from tiecast.models.propagation.methods import method_named
+from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.rows import Rows
+from tiecast.models.quality.measures import Floats
+from tiecast.models.quality.observations import Observations
+from tiecast.models.quality.predictions import guess
+
+CONDITIONS = {"bookmarks": BOOKMARK, "files": FILE, "mail": MAIL}
+_METHODS = ("paper", "diffusion")
+
+
+def compare_sources(counts: sparse.csr_array, own: OwnInterests, topics: Validation) -> Result:
+    """Neighbours show one source; the truth is from all. None for a source with no content."""
+    similarity = topics.observations.marking.similarity
+    assert similarity is not None
+    present = {name: source for name, source in CONDITIONS.items() if own.words([source]).any()}
+    together = {method: spread(topics.marks(method)) for method in _METHODS}
+    result: Result = dict.fromkeys(CONDITIONS) | {"all": together}
+    for name, source in present.items():
+        if len(present) == 1:
+            result[name] = together
+            continue
+        shown = Observations.of_topics(own, similarity, [source])
+        result[name] = {method: _with(counts, shown, topics, method) for method in _METHODS}
+    return result
+
+
+def _with(counts: sparse.csr_array, shown: Observations, topics: Validation, name: str) -> Result:
+    ties = Rows(counts)
+
+    def marks(one: Round) -> Floats:
+        seen, method = shown.without(one.hidden), method_named(name, one.weights)
+        propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
+        return guess(propagation, ties, one.tested, topics.observations.marked(one.tested)).marks
+
+    return spread(np.concatenate(side_by_side(marks, topics.rounds)))

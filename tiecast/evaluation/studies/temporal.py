@@ -1,0 +1,89 @@
+"""The paper's open question: how well the past tells of people's interests in the next period."""
+
+from collections.abc import Callable, Mapping
+from datetime import date, timedelta
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tiecast.evaluation.studies.gating import Result, spread
+from tiecast.evaluation.studies.held_out import FOLDS, affordable
+from tiecast.evaluation.studies.skipping import require
+from tiecast.models.fitting import fit_channel
+from tiecast.models.network import Network
+from tiecast.models.propagation.batch import infer
+from tiecast.models.propagation.blend import blend
+from tiecast.models.propagation.methods import Diffusion, Paper, both_ways
+from tiecast.models.quality.measures import Floats, Indices, standard_error
+from tiecast.models.quality.observations import Observations, Truth, sample_of
+from tiecast.models.quality.predictions import guess_alike
+
+# The network under a half-life, of the events after one day and up to another.
+Cut = Callable[[float | None, float, float], Network]
+
+_PAST_SHARE = 0.75
+_LONGEST_PERIOD = 90
+_HALF_LIVES = (7, 30, 90, 365)
+
+
+def forecast(
+    cut: Cut, documents_by_day: Mapping[int, int], similarity: NDArray[Any], own: float | None
+) -> Result:
+    """The past ends at three quarters of the documents. `own` is the user's half-life, if any."""
+    days = sorted(documents_by_day)
+    shares = np.cumsum([documents_by_day[day] for day in days]) / sum(documents_by_day.values())
+    # Quantiles, because the first and last dates may be wrong.
+    first, last_known, last = (
+        days[at] for at in np.searchsorted(shares, (0.05, _PAST_SHARE, 0.99)).tolist()
+    )
+    require(
+        last_known - first > _HALF_LIVES[0] and last > last_known,
+        f"the documents need more than {_HALF_LIVES[0]} days of past, and some days after it",
+    )
+    end = min(last_known + _LONGEST_PERIOD, last)
+    future = Observations.of_topics(cut(None, last_known, end).own, similarity)
+    whole_past = cut(None, -np.inf, last_known)
+    counts = both_ways(whole_past.sent)
+    people = sample_of(future.active & (np.diff(counts.indptr) > 0), affordable(counts))
+    require(
+        len(people) >= FOLDS,
+        f"{FOLDS} people need a tie up to {_date(last_known)} and five documents in the "
+        f"{end - last_known} days after it; {len(people)} have both",
+    )
+    truth = future.marked(people)
+    plain = _marks(whole_past, people, truth)
+    runs: list[Result] = [{"half_life": None} | {way: spread(plain[way]) for way in plain}]
+    half_lives = {float(one) for one in _HALF_LIVES if one < last_known - first}
+    for half_life in sorted(half_lives | ({own} if own else set()), reverse=True):
+        marks = _marks(cut(half_life, -np.inf, last_known), people, truth)
+        gains = marks["profile"] - plain["profile"]
+        runs.append(
+            {"half_life": half_life, "profile_gain": float(gains.mean())}
+            | {"profile_gain_standard_error": standard_error(gains)}
+            | {way: spread(marks[way]) for way in marks}
+        )
+    return {"until": _date(last_known), "days": end - last_known, "n": len(people), "runs": runs}
+
+
+def _marks(past: Network, people: Indices, truth: Truth) -> dict[str, Floats]:
+    """The two methods see the neighbours' past alone. A profile adds the person's own."""
+    assert truth.marking.similarity is not None
+    seen = Observations.of_topics(past.own, truth.marking.similarity)
+    fitted = Diffusion(fit_channel(both_ways(past.sent), seen))
+    paper, diffusion = (
+        infer(method, past.sent, seen.vectors, seen.evidence, people)
+        for method in (Paper(), fitted)
+    )
+    own = seen.vectors[people]
+    popular = guess_alike(seen.active @ seen.vectors, truth).top
+    vectors = {"paper": paper, "diffusion": diffusion, "own": own.toarray()}
+    vectors["profile"] = blend(own, seen.evidence[people], diffusion)
+    return {"popularity": truth.marks(popular)} | {
+        way: truth.marks(np.where(rows.any(axis=1)[:, None], truth.marking.top(rows), popular))
+        for way, rows in vectors.items()
+    }
+
+
+def _date(day: int) -> str:
+    return (date(1970, 1, 1) + timedelta(day)).isoformat()
