@@ -13,8 +13,9 @@ from scipy import sparse
 
 from benchmarks.measure import Figure, Stopwatch, event_file
 from benchmarks.profile_rig import propagator, until_settled
+from tiecast.models.arrays import Floats
 from tiecast.models.propagation.engine import Engine
-from tiecast.models.propagation.methods import Floats, Paper, both_ways, strengths
+from tiecast.models.propagation.methods import Paper, both_ways, strengths
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.settings import Settings
 from tiecast.state.network import read_network

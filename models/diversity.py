@@ -1,18 +1,15 @@
 """A person's top interests: strong, and unlike each other (Wen and Lin, section 4.1)."""
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 from scipy import sparse
 
-Array = NDArray[Any]
+from tiecast.models.arrays import Array, Floats, Indices
 
 TOP = 10
 
 
-def diverse_top(vectors: Array, similarity: Array, count: int = TOP) -> NDArray[np.int64]:
+def diverse_top(vectors: Array, similarity: Array, count: int = TOP) -> Indices:
     """For each row that sums to 1, its top N topics, strongest first; -1 where it has fewer.
 
     Greedy on sum(s_j) / N - sum(cos(t_j, t_k)) / N^2, among the row's 2N strongest topics.
@@ -28,7 +25,7 @@ def diverse_top(vectors: Array, similarity: Array, count: int = TOP) -> NDArray[
     return chosen
 
 
-def strongest(vectors: Array, count: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+def strongest(vectors: Array, count: int) -> tuple[Indices, Floats]:
     """Each row's greatest positive entries, as columns and values; then -1 and 0."""
     best, scores = np.full((len(vectors), count), -1), np.zeros((len(vectors), count))
     _rank_dense(np.ascontiguousarray(vectors), best, scores)
@@ -36,8 +33,8 @@ def strongest(vectors: Array, count: int) -> tuple[NDArray[np.int64], NDArray[np
 
 
 def strongest_over_floor(
-    rows: sparse.csr_array, heights: NDArray[np.float64], floor: NDArray[np.float64]
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    rows: sparse.csr_array, heights: Floats, floor: Floats
+) -> tuple[Indices, Floats]:
     """The top ten of `rows + outer(heights, floor)`, at the cost of the sparse part.
 
     >>> strongest_over_floor(sparse.csr_array([[0, 0, 3.0]]), np.ones(1), np.array([0, 2.0, 1]))[1]

@@ -1,19 +1,19 @@
 """Learns `diffusion`'s weights from how well each active person follows from all the others."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, sparse
 
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.network import Network
 from tiecast.models.propagation.methods import Diffusion, both_ways, sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.sweep import Sweep
 from tiecast.models.propagation.weights import Band, ChannelWeights, Weights
-from tiecast.models.quality.measures import Floats, Indices, standard_error
+from tiecast.models.quality.measures import standard_error
 from tiecast.models.quality.observations import Observations, sample_of
 
 _LEAST_PEOPLE = 40
@@ -44,7 +44,7 @@ class _Trial(NamedTuple):
     marks: Floats
 
 
-def fit_weights(network: Network, similarity: NDArray[Any] | None = None) -> Weights:
+def fit_weights(network: Network, similarity: Array | None = None) -> Weights:
     """Weights for topics, given their `similarity`, and for declared terms.
 
     The same network always gives the same weights. With under 40 active people to learn from,

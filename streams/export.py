@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from tiecast.errors import StoreError
+from tiecast.models.arrays import Floats
 from tiecast.models.propagation.batch import infer_in_blocks
-from tiecast.models.propagation.methods import Floats
 from tiecast.state.model_keys import read_model
 from tiecast.state.people import read_people
 from tiecast.state.profiles import profile_key

@@ -14,9 +14,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.propagation.methods import Floats, Method, both_ways, sharpened
+from tiecast.models.arrays import Floats, Indices
+from tiecast.models.propagation.methods import Method, both_ways, sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.propagation.rows import Indices
 
 _LARGEST_BLOCK = 1 << 26  # values held at once
 

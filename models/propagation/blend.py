@@ -1,12 +1,9 @@
 """A profile's vector: own interests, and inferred ones as far as little has been written."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
-from tiecast.models.propagation.methods import Floats
+from tiecast.models.arrays import Array, Floats
 
 _WORDS_FOR_HALF = 50
 
@@ -20,7 +17,7 @@ def own_share(words: Floats) -> Floats:
     return words / (words + _WORDS_FOR_HALF)
 
 
-def blend(own: sparse.csr_array, words: Floats, inferred: NDArray[Any]) -> NDArray[Any]:
+def blend(own: sparse.csr_array, words: Floats, inferred: Array) -> Array:
     """Rows that sum to 1, or to 0 for someone who has neither kind.
 
     >>> own = sparse.csr_array([[1.0, 0], [1, 0], [0, 0]])

@@ -1,14 +1,13 @@
 """The inferred vectors that profiles are made from: whole for topics, the top for open sets."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Floats, Indices, Mask, grow_in_place, grown
 from tiecast.models.diversity import TOP, strongest_over_floor
-from tiecast.models.propagation.methods import Floats, sharpened
-from tiecast.models.propagation.rows import Indices, Mask, grow_in_place, grown
+from tiecast.models.propagation.methods import sharpened
 
 # A held vector that has used no more of the tolerance than this is kept, and so is its profile.
 KEPT_SHARE = 0.7
@@ -17,7 +16,7 @@ KEPT_SHARE = 0.7
 class Fresh(NamedTuple):
     """Some people's z = values + priors x popular, where `values` sums to `reach`."""
 
-    values: NDArray[Any] | sparse.csr_array
+    values: Array | sparse.csr_array
     reach: Floats
     priors: Floats
     popular: Floats

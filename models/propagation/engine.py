@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tiecast.models.arrays import Array, Indices, Mask, grown
 from tiecast.models.propagation.cached_vectors import KEPT_SHARE, TopLists, WholeVectors
 from tiecast.models.propagation.error_bounds import Drift
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.methods import Real
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import Indices, Mask, grown
 from tiecast.models.propagation.solvers import DenseSteps, EgoNetworks, SparseSteps
 from tiecast.models.propagation.tracker import Tracker
 from tiecast.models.propagation.transition_matrix import Shifts
@@ -24,7 +23,7 @@ _SINGLE_ERROR = 2e-4
 class Update(NamedTuple):
     tied: Indices  # whose ties changed
     touched: Indices  # whose own interests, or existence, may have changed
-    near: NDArray[Any]  # who acted, and their contacts, with repeats
+    near: Array  # who acted, and their contacts, with repeats
     channels: list[tuple[Shifts, Frontier]]  # from `Flows.replace` and `Propagation.observe`
     exists: Mask  # of everyone
 

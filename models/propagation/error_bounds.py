@@ -2,10 +2,9 @@
 
 import numpy as np
 
+from tiecast.models.arrays import Floats, Indices, Mask, grown
 from tiecast.models.propagation.frontier import Frontier
-from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import Indices, Mask, grown
 from tiecast.models.propagation.transition_matrix import Shifts
 
 

@@ -1,12 +1,12 @@
 """Values spreading over a graph, at the cost of the ties that they cross."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from tiecast.models.arrays import Array, Indices
 from tiecast.models.propagation import kernels
-from tiecast.models.propagation.rows import Indices, Rows
+from tiecast.models.propagation.rows import Rows
 
 _CACHE_LINE = 64
 
@@ -15,7 +15,7 @@ class Frontier(NamedTuple):
     """Some distinct nodes, each with one value in each of several independent lanes."""
 
     nodes: Indices
-    values: NDArray[Any]  # nodes x lanes
+    values: Array  # nodes x lanes
     crossed: int = 0  # ties crossed to get here, the measure of cost
 
     def pushed(
@@ -41,7 +41,7 @@ class Frontier(NamedTuple):
         return Frontier(nodes[:count], values[:count], self.crossed + crossed)
 
 
-def _aligned_like(values: NDArray[Any], rows: int) -> NDArray[Any]:
+def _aligned_like(values: Array, rows: int) -> Array:
     size = rows * values.shape[1]
     spare = np.empty(size + _CACHE_LINE, values.dtype)
     first = -spare.ctypes.data % _CACHE_LINE // spare.itemsize

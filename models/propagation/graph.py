@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.propagation.methods import Floats
-from tiecast.models.propagation.rows import Indices, Rows
+from tiecast.models.arrays import Floats, Indices
+from tiecast.models.propagation.rows import Rows
 
 
 def set_sent(

@@ -1,12 +1,10 @@
 """The compiled loops of propagation. Callers allocate, so that these compile quickly."""
 
-from typing import Any
-
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from tiecast.models.arrays import Array
+
 Matrix = tuple[Array, Array, Array, Array]  # starts, ends, columns and weights; see `Rows`
 
 

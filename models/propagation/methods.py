@@ -6,15 +6,15 @@ weigh them the same from either end.
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.propagation.weights import ChannelWeights
 
-Floats = NDArray[np.float64]
 Real = type[np.float32] | type[np.float64]
 Counts = NDArray[np.complex128]
 
@@ -42,7 +42,7 @@ class Method(Protocol):
     def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
         """The share that passes along each tie, from its giver to its taker."""
 
-    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+    def coefficients(self, contacts: Indices) -> Floats:
         """A row for each person: the weights of the three steps, and of the prior."""
 
 
@@ -67,7 +67,7 @@ class Paper:
     def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
         return np.exp(-giver_scales / _logarithms(counts))
 
-    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+    def coefficients(self, contacts: Indices) -> Floats:
         return np.tile([1.0, 1.0, 1.0, 0.0], (len(contacts), 1))
 
 
@@ -109,7 +109,7 @@ class Diffusion:
             self._weigh(counts) / divisors / giver_scales**self.weights.giver_exponent
         )
 
-    def coefficients(self, contacts: NDArray[np.int64]) -> Floats:
+    def coefficients(self, contacts: Indices) -> Floats:
         bands = self.weights.bands
         table = np.array([(*band.steps, band.prior) for band in bands])
         return table[np.searchsorted([band.contacts for band in bands], contacts, "right") - 1]
@@ -123,7 +123,7 @@ def method_named(name: str, weights: ChannelWeights) -> Method:
     return Paper() if name == "paper" else Diffusion(weights)
 
 
-def sharpened(vectors: NDArray[Any], sharpness: float) -> NDArray[Any]:
+def sharpened(vectors: Array, sharpness: float) -> Array:
     """Raise rows to a power and normalise them, in place.
 
     >>> sharpened(np.array([[1.0, 3], [0, 0]]), 2)
@@ -137,7 +137,7 @@ def sharpened(vectors: NDArray[Any], sharpness: float) -> NDArray[Any]:
     return vectors
 
 
-def less_returned(walks: NDArray[Any], returned: Floats) -> Floats:
+def less_returned(walks: Array, returned: Floats) -> Floats:
     """What the other walks bring. A difference within the rounding error of `walks` is nothing."""
     left = walks - returned
     return np.where(left > max(16 * np.finfo(walks.dtype).eps, 1e-11) * returned, left, 0)
@@ -163,7 +163,7 @@ def strengths(sent: sparse.csr_array) -> sparse.csr_array:
     return sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
 
 
-def _normalise(vectors: NDArray[Any]) -> None:
+def _normalise(vectors: Array) -> None:
     totals = vectors.sum(axis=1, keepdims=True)
     vectors /= np.where(totals > 0, totals, 1)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.arrays import Floats, Indices, grown
 from tiecast.models.propagation.frontier import Frontier
-from tiecast.models.propagation.methods import Floats, Method, Real, sharpened
-from tiecast.models.propagation.rows import Indices, Rows, grown
+from tiecast.models.propagation.methods import Method, Real, sharpened
+from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.sweep import Sweep
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 

@@ -1,30 +1,14 @@
 """A sparse matrix whose rows can be replaced at the cost of those rows alone."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Indices, grown
 from tiecast.models.propagation import kernels
 
-Indices = NDArray[np.int64]
-Mask = NDArray[np.bool_]
-NOBODY = np.zeros(0, np.int64)
 
-
-def grown(values: NDArray[Any], size: int, fill: float = 0) -> NDArray[Any]:
-    """The array with `fill` appended until it has `size` rows."""
-    if len(values) >= size:
-        return values
-    larger = np.zeros((size, *values.shape[1:]), values.dtype)
-    larger[: len(values)] = values
-    if fill:
-        larger[len(values) :] = fill
-    return larger
-
-
-def distinct(numbers: NDArray[Any], limit: int) -> tuple[Indices, Indices]:
+def distinct(numbers: Array, limit: int) -> tuple[Indices, Indices]:
     """`np.unique` with its inverse, for numbers below `limit`, without sorting.
 
     >>> distinct(np.array([7, 2, 7]), 9)
@@ -35,12 +19,6 @@ def distinct(numbers: NDArray[Any], limit: int) -> tuple[Indices, Indices]:
     found = np.flatnonzero(present)
     places[found] = np.arange(len(found))
     return found, places[numbers]
-
-
-def grow_in_place(table: NDArray[Any], size: int) -> None:
-    """Append rows of zeros to what may be gigabytes, without a copy. No view of it may exist."""
-    if size > len(table):
-        table.resize((size, table.shape[1]), refcheck=False)
 
 
 class Rows:
@@ -56,7 +34,7 @@ class Rows:
     starts: Indices
     ends: Indices
     columns: NDArray[np.int32]
-    values: NDArray[Any]
+    values: Array
     size: int  # entries in all rows
     _used: int
 
@@ -72,11 +50,11 @@ class Rows:
         self.starts, self.ends = grown(self.starts, height), grown(self.ends, height)
         self.width = max(self.width, width)
 
-    def sizes(self, rows: NDArray[Any] | slice = slice(None)) -> Indices:
+    def sizes(self, rows: Array | slice = slice(None)) -> Indices:
         return self.ends[rows] - self.starts[rows]
 
     @property
-    def arrays(self) -> tuple[Indices, Indices, NDArray[np.int32], NDArray[Any]]:
+    def arrays(self) -> tuple[Indices, Indices, NDArray[np.int32], Array]:
         return self.starts, self.ends, self.columns, self.values
 
     def take(self, rows: Indices) -> sparse.csr_array:
@@ -119,9 +97,8 @@ class Rows:
         self.starts[rows[longer]] = self._used + np.cumsum(sizes[longer]) - sizes[longer]
         self.ends[rows] = self.starts[rows] + sizes
         self._used += int(sizes[longer].sum())
-        if self._used > len(self.values):
-            room = self._used + self._used // 2
-            self.values, self.columns = grown(self.values, room), grown(self.columns, room)
+        self.values = grown(self.values, self._used, spare=0.5)
+        self.columns = grown(self.columns, self._used, spare=0.5)
         slots, _ = self.slots(rows)
         self.values[slots], self.columns[slots] = matrix.data, matrix.indices
         if self._used > 2 * self.size + len(self):

@@ -1,16 +1,16 @@
 """What reaches some people now, before the prior is added."""
 
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Indices, Mask, grow_in_place
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.error_bounds import Drift
 from tiecast.models.propagation.methods import Real, less_returned
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.propagation.rows import Indices, Mask, Rows, distinct, grow_in_place
+from tiecast.models.propagation.rows import Rows, distinct
 
 # Where a person's own returning words outweigh the rest by more, subtracting them loses too much.
 _MOST_RETURNED = 100
@@ -18,7 +18,7 @@ _FAINTEST = 1e-25  # a half-life can fade a vector beyond what single precision 
 
 
 class Solved(NamedTuple):
-    values: NDArray[Any] | sparse.csr_array  # people x columns
+    values: Array | sparse.csr_array  # people x columns
     effort: int  # about a nanosecond each. A count and not a time, so that a replay repeats.
 
 
@@ -76,7 +76,7 @@ class DenseSteps:
         rows = inward.sizes(near).sum() + inward.sizes(people).sum() + len(far) + 20 * len(people)
         return Solved(values, terms + int(rows) * values.shape[1] // 2)
 
-    def _remove_returns(self, people: Indices, values: NDArray[Any]) -> Mask:
+    def _remove_returns(self, people: Indices, values: Array) -> Mask:
         """Take out each writer's own words. Returns whose remainder is too small to be trusted."""
         propagation, returned = self._propagation, np.zeros(len(people))
         rows = np.flatnonzero(propagation.masses[people])
@@ -146,7 +146,7 @@ class SparseSteps:
         return self._first.weighed(weights), int(self._first.sizes(weights.indices).sum())
 
 
-def _with_values(pattern: sparse.csr_array, values: NDArray[Any]) -> sparse.csr_array:
+def _with_values(pattern: sparse.csr_array, values: Array) -> sparse.csr_array:
     matrix = sparse.csr_array((values, pattern.indices, pattern.indptr), pattern.shape, copy=True)
     matrix.eliminate_zeros()
     return matrix

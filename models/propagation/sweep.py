@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.arrays import Floats
 from tiecast.models.propagation import kernels
-from tiecast.models.propagation.methods import Floats, less_returned
+from tiecast.models.propagation.methods import less_returned
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 
 

@@ -4,10 +4,10 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
+from tiecast.models.arrays import NOBODY, Indices, grown
 from tiecast.models.propagation.cached_vectors import Fresh, Held
 from tiecast.models.propagation.error_bounds import Drift, ErrorBounds
 from tiecast.models.propagation.frontier import Frontier
-from tiecast.models.propagation.rows import NOBODY, Indices, grown
 from tiecast.models.propagation.solvers import Solver
 from tiecast.models.propagation.transition_matrix import Shifts
 

@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.arrays import NOBODY, Floats, Indices, Mask, grown
 from tiecast.models.propagation import kernels
-from tiecast.models.propagation.methods import Floats, Method
-from tiecast.models.propagation.rows import NOBODY, Indices, Mask, Rows, distinct, grown
+from tiecast.models.propagation.methods import Method
+from tiecast.models.propagation.rows import Rows, distinct
 
 
 class Shifts(NamedTuple):

@@ -8,12 +8,11 @@ from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.network import Network
 from tiecast.models.own import BOOKMARK, FILE, MAIL
 from tiecast.models.propagation.methods import Paper, both_ways
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.quality.measures import Floats, Indices
-from tiecast.models.quality.observations import Mask
 
 ROLES = ("employee", "manager", "executive")
 ACTIVENESS = ("bookmarks", "files", "mail")

@@ -1,11 +1,10 @@
 """What the live predictor knows of an inference. None of it comes from the person's own words."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tiecast.models.quality.measures import Floats, Indices
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.quality.surroundings import Surroundings
 
 FEATURES = 13
@@ -21,9 +20,7 @@ class Listing(NamedTuple):
     reach: Floats  # the weight of all that came from neighbours
 
     @classmethod
-    def of_vectors(
-        cls, vectors: NDArray[Any], top: Indices, sharpness: float, reach: Floats
-    ) -> "Listing":
+    def of_vectors(cls, vectors: Array, top: Indices, sharpness: float, reach: Floats) -> "Listing":
         """From whole vectors that sum to 1.
 
         >>> Listing.of_vectors(np.array([[0.9, 0.1]]), np.array([[0, -1]]), 2, np.ones(1)).share

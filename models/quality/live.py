@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 import numpy as np
 
+from tiecast.models.arrays import Floats
 from tiecast.models.quality.features import FEATURES
-from tiecast.models.quality.measures import Floats
 
 if TYPE_CHECKING:
     from river.linear_model import BayesianLinearRegression

@@ -1,18 +1,13 @@
 """Measures of an inference, one value a person (Wen and Lin, sections 5.3 and 5.4)."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Floats, Indices, Mask
 from tiecast.models.diversity import TOP
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int64]
 
-
-def closeness(inferred_top: Indices, own_top: Indices, similarity: NDArray[Any]) -> Floats:
+def closeness(inferred_top: Indices, own_top: Indices, similarity: Array) -> Floats:
     """C = 1/N sum over the inferred topics t of the greatest cos(t, t') among the own topics t'.
 
     Both lists are strongest first, and padded with -1. N is the number of own topics: ten, unless
@@ -56,7 +51,7 @@ def standard_error(values: Floats) -> float:
     return float(values.std() / len(values) ** 0.5)
 
 
-def _hits(ranked: Indices, declared: sparse.csr_array) -> NDArray[np.bool_]:
+def _hits(ranked: Indices, declared: sparse.csr_array) -> Mask:
     width = declared.shape[1]
     rows, columns = declared.nonzero()
     cells = np.arange(len(ranked))[:, None] * width + ranked

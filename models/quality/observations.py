@@ -3,17 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Array, Floats, Indices, Mask
 from tiecast.models.diversity import TOP, diverse_top, strongest
 from tiecast.models.own import SOURCES, OwnInterests
-from tiecast.models.quality.measures import Floats, Indices, closeness, precision_at_k
-
-Mask = NDArray[np.bool_]
+from tiecast.models.quality.measures import closeness, precision_at_k
 
 _LEAST_DOCUMENTS = 5
 
@@ -27,9 +24,9 @@ class Marking:
     array([1., 0.])
     """
 
-    similarity: NDArray[Any] | None = None
+    similarity: Array | None = None
 
-    def top(self, vectors: NDArray[Any]) -> Indices:
+    def top(self, vectors: Array) -> Indices:
         """What a profile would list, for rows that sum to 1."""
         if self.similarity is None:
             return strongest(vectors, TOP)[0]
@@ -80,7 +77,7 @@ class Observations:
 
     @classmethod
     def of_topics(
-        cls, own: OwnInterests, similarity: NDArray[Any], sources: Sequence[int] = SOURCES
+        cls, own: OwnInterests, similarity: Array, sources: Sequence[int] = SOURCES
     ) -> "Observations":
         vectors, marking = own.vectors(sources), Marking(similarity)
         active = marking.are_active(np.diff(vectors.indptr), own.documents[:, sources].sum(axis=1))

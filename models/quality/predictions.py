@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.diversity import TOP
 from tiecast.models.propagation.methods import sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.quality.features import FEATURES, Listing, describe
-from tiecast.models.quality.measures import Floats, Indices, precision_and_recall
-from tiecast.models.quality.observations import Mask, Truth
+from tiecast.models.quality.measures import precision_and_recall
+from tiecast.models.quality.observations import Truth
 from tiecast.models.quality.surroundings import surroundings
 
 _LARGEST_SWEEP = 1 << 25  # values held at once

@@ -1,16 +1,13 @@
 """How much a person's contacts have said, and how far they agree."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
-from tiecast.models.quality.measures import Floats, Indices
-
-Array = NDArray[Any]
 
 _TINY = 1e-30
 

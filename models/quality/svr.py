@@ -7,7 +7,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, StandardScaler
 from sklearn.svm import SVR
 
-from tiecast.models.quality.measures import Floats
+from tiecast.models.arrays import Floats
 
 _LEAST_SHARE = 1e-4  # of a feature's range: where the logarithm levels off
 

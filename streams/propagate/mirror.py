@@ -5,14 +5,14 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import Index
+from tiecast.models.arrays import NOBODY, Floats, Index, Indices, grown
 from tiecast.models.model import Model
 from tiecast.models.propagation.engine import Update
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.graph import set_sent
-from tiecast.models.propagation.methods import Floats, both_ways, method_named
+from tiecast.models.propagation.methods import both_ways, method_named
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import NOBODY, Indices, Rows, grown
+from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.transition_matrix import Shifts, TransitionMatrix
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.state.changelog import Changes

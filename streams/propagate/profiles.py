@@ -6,15 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 from msgspec.structs import astuple
-from numpy.typing import NDArray
 
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.diversity import TOP, diverse_top, strongest
 from tiecast.models.model import Model
 from tiecast.models.propagation.blend import blend, own_share
 from tiecast.models.propagation.cached_vectors import TopLists
 from tiecast.models.propagation.engine import Engine
-from tiecast.models.propagation.methods import Floats
-from tiecast.models.propagation.rows import Indices
 from tiecast.models.propagation.tracker import Tracker
 from tiecast.state.profiles import Basis, Interest, Profile, TagInterest, Term
 from tiecast.streams.propagate.mirror import Mirror
@@ -87,7 +85,7 @@ class Composer:
             self._version,
         )
 
-    def _interests(self, vectors: NDArray[Any], top: Indices) -> list[list[Interest]]:
+    def _interests(self, vectors: Array, top: Indices) -> list[list[Interest]]:
         scores = np.take_along_axis(vectors, top, axis=1) if vectors.size else np.zeros(top.shape)
         scores = scores.astype(float).round(_DIGITS)
         shown = (top >= 0) & (scores > 0)

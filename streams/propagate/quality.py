@@ -4,14 +4,13 @@ import math
 
 import numpy as np
 
+from tiecast.models.arrays import Floats, Indices, Mask, grown
 from tiecast.models.model import Model
 from tiecast.models.propagation.blend import own_share
 from tiecast.models.propagation.engine import Engine
-from tiecast.models.propagation.rows import grown
 from tiecast.models.quality.features import Listing, describe
 from tiecast.models.quality.live import FIRST_LESSONS, LEAST_EXAMPLES, QualityPredictor
-from tiecast.models.quality.measures import Floats, Indices
-from tiecast.models.quality.observations import Marking, Mask, Truth, sample_of
+from tiecast.models.quality.observations import Marking, Truth, sample_of
 from tiecast.models.quality.predictions import guess, guess_alike
 from tiecast.models.quality.surroundings import surroundings
 from tiecast.streams.propagate.mirror import Mirror

@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
+from tiecast.models.arrays import Indices
 from tiecast.models.propagation.engine import Engine
-from tiecast.models.propagation.rows import Indices
 from tiecast.models.quality.live import QualityPredictor
 from tiecast.state.changelog import Changes
 from tiecast.state.model_keys import retire_old_models

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from tiecast.models.quality.measures import Floats
+from tiecast.models.arrays import Floats
 
 Result = dict[str, Any]
 

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.fitting import fit_channel
 from tiecast.models.propagation.methods import Diffusion, Method, Paper
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.models.quality.live import FIRST_LESSONS, QualityPredictor
-from tiecast.models.quality.measures import Floats, Indices
-from tiecast.models.quality.observations import Mask, Observations, sample_of
+from tiecast.models.quality.observations import Observations, sample_of
 from tiecast.models.quality.predictions import Predictions, guess, guess_alike
 
 FOLDS = 10

@@ -11,6 +11,7 @@ from tiecast.evaluation.studies.held_out import Round
 from tiecast.evaluation.studies.parallel import side_by_side
 from tiecast.evaluation.studies.skipping import require
 from tiecast.evaluation.studies.validation import CRITERIA, Validation
+from tiecast.models.arrays import Floats, Indices
 from tiecast.models.network import Network
 from tiecast.models.quality.ego_features import (
     ACTIVENESS,
@@ -20,7 +21,6 @@ from tiecast.models.quality.ego_features import (
     Feature,
     ego_features,
 )
-from tiecast.models.quality.measures import Floats, Indices
 from tiecast.models.quality.svr import SvrSettings, tune
 
 _ABLATION_CRITERION = 0.4

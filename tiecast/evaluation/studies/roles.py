@@ -8,12 +8,12 @@ from scipy import sparse
 from tiecast.evaluation.studies.gating import Result
 from tiecast.evaluation.studies.parallel import side_by_side
 from tiecast.evaluation.studies.skipping import require
+from tiecast.models.arrays import Indices
 from tiecast.models.propagation.methods import Paper
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 from tiecast.models.quality.ego_features import ROLES
-from tiecast.models.quality.measures import Indices
 from tiecast.models.quality.observations import Observations, sample_of
 from tiecast.models.quality.predictions import guess
 

@@ -7,11 +7,11 @@ from tiecast.evaluation.studies.gating import Result, spread
 from tiecast.evaluation.studies.held_out import Round
 from tiecast.evaluation.studies.parallel import side_by_side
 from tiecast.evaluation.studies.validation import Validation
+from tiecast.models.arrays import Floats
 from tiecast.models.own import BOOKMARK, FILE, MAIL, OwnInterests
 from tiecast.models.propagation.methods import method_named
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
-from tiecast.models.quality.measures import Floats
 from tiecast.models.quality.observations import Observations
 from tiecast.models.quality.predictions import guess
 

@@ -2,20 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from datetime import date, timedelta
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from tiecast.evaluation.studies.gating import Result, spread
 from tiecast.evaluation.studies.held_out import FOLDS, affordable
 from tiecast.evaluation.studies.skipping import require
+from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.fitting import fit_channel
 from tiecast.models.network import Network
 from tiecast.models.propagation.batch import infer
 from tiecast.models.propagation.blend import blend
 from tiecast.models.propagation.methods import Diffusion, Paper, both_ways
-from tiecast.models.quality.measures import Floats, Indices, standard_error
+from tiecast.models.quality.measures import standard_error
 from tiecast.models.quality.observations import Observations, Truth, sample_of
 from tiecast.models.quality.predictions import guess_alike
 
@@ -28,7 +27,7 @@ _HALF_LIVES = (7, 30, 90, 365)
 
 
 def forecast(
-    cut: Cut, documents_by_day: Mapping[int, int], similarity: NDArray[Any], own: float | None
+    cut: Cut, documents_by_day: Mapping[int, int], similarity: Array, own: float | None
 ) -> Result:
     """The past ends at three quarters of the documents. `own` is the user's half-life, if any."""
     days = sorted(documents_by_day)

@@ -16,7 +16,8 @@ from tiecast.evaluation.studies.held_out import (
 )
 from tiecast.evaluation.studies.parallel import side_by_side
 from tiecast.evaluation.studies.skipping import require
-from tiecast.models.quality.measures import Floats, standard_error
+from tiecast.models.arrays import Floats
+from tiecast.models.quality.measures import standard_error
 from tiecast.models.quality.observations import Observations, sample_of
 from tiecast.models.quality.predictions import guess_alike
 
