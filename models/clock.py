@@ -12,7 +12,7 @@ def day_of(seconds: float) -> int:
 
 
 def current_day(events_by_day: Mapping[int, int]) -> int:
-    """The latest day that the events vouch for.
+    """Today, as far as the events' dates tell.
 
     The newest event, or the newest thousandth, may be wrongly dated. The clock starts at the
     event before those, and walks on while the next active day is at most three days ahead.

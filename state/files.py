@@ -115,6 +115,11 @@ def scan_files(store: Store) -> Iterator[FileRecord]:
         yield from (record for record in records if record and record.is_listed)
 
 
+def count_files(store: Store) -> int:
+    """How many files are public."""
+    return int(store.redis.scard(store.keys.private("public-files")))
+
+
 def write_parts(
     transaction: Transaction, parts: Mapping[tuple[str, str], FileRecord | None]
 ) -> None:

@@ -4,10 +4,11 @@ The sets only grow, except by `forget`: someone whose last post was deleted is s
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from itertools import compress
 from typing import Literal, TypeVar, get_args
 
 from tiecast.state.redis.keys import Keys
-from tiecast.state.redis.store import Store
+from tiecast.state.redis.store import Reader, Store
 from tiecast.state.redis.transaction import Transaction
 
 Group = Literal["all", "ties", "mail", "bookmark", "file", "declared"]
@@ -35,6 +36,46 @@ def read_members(store: Store, *keys: str) -> list[str]:
 def read_people(store: Store, *groups: Group) -> list[str]:
     """Everyone in any of the groups, sorted; with none given, everyone."""
     return read_members(store, *(group_key(store.keys, group) for group in groups or ("all",)))
+
+
+def count_people(reader: Reader, group: Group = "all") -> int:
+    return int(reader.read([("SCARD", group_key(reader.keys, group))])[0])
+
+
+def is_enrolled(reader: Reader, person: str, *groups: Group) -> bool:
+    """Whether someone is in any of the groups; with none given, whether the store has met them."""
+    keys = (group_key(reader.keys, group) for group in groups or ("all",))
+    return any(reader.read(("SISMEMBER", key, person) for key in keys))
+
+
+def erase_enrolment(transaction: Transaction, person: str) -> None:
+    remove_stale(transaction, [person])
+    transaction.writes += [("SREM", group_key(transaction.keys, one), person) for one in GROUPS]
+
+
+def stale_key(keys: Keys) -> str:
+    """The people whose sums are still in an earlier model's topics."""
+    return keys.private("stale")
+
+
+def is_anyone_stale(store: Store) -> bool:
+    return bool(store.redis.exists(stale_key(store.keys)))
+
+
+def only_stale(reader: Reader, people: Sequence[str]) -> list[str]:
+    if not people:
+        return []
+    [answers] = reader.read([("SMISMEMBER", stale_key(reader.keys), *people)])
+    return list(compress(people, answers))
+
+
+def draw_stale(store: Store, count: int) -> list[str]:
+    [names] = store.read([("SRANDMEMBER", stale_key(store.keys), count)])
+    return [name.decode() for name in names]
+
+
+def remove_stale(transaction: Transaction, people: Collection[str]) -> None:
+    transaction.write("SREM", stale_key(transaction.keys), *people)
 
 
 def slices(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

@@ -78,5 +78,11 @@ def write_posts(transaction: Transaction, posts: Mapping[tuple[str, str], Post])
     enrol(transaction, "bookmark", {user for (user, _), post in posts.items() if post.url})
 
 
+def count_posts(store: Store) -> int:
+    """Posts and tombstones together."""
+    key = store.keys.private("posts", "")
+    return sum(store.read(("HLEN", key + user) for user in read_people(store, "bookmark")))
+
+
 def erase_posts(transaction: Transaction, user: str) -> None:
     transaction.write("UNLINK", transaction.keys.private("posts", user))

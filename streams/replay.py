@@ -21,31 +21,31 @@ __all__ = ["Outcome", "ingest_all", "replay", "settle"]
 
 # Without topics every message's terms wait in Redis. Past this many, a first model takes them.
 _LONGEST_BACKLOG = 1_000_000
-_LANES = 2
+_THREADS = 2
 
 
 def ingest_all(store: Store, identities: Identities, chunks: Iterable[Chunk]) -> Outcome:
     """Commit the chunks in order. While one is in Redis, the next is being decoded and inferred."""
-    lanes = [Ingest(store, copy(identities), CHUNK_EVENTS) for _ in range(_LANES)]
+    ingesters = [Ingest(store, copy(identities), CHUNK_EVENTS) for _ in range(_THREADS)]
     outcome, backlog_limit = Outcome(Counter(), []), _LONGEST_BACKLOG
 
-    def apply(lane: Ingest, chunk: Chunk, turn: Callable[[], object]) -> None:
+    def apply(ingester: Ingest, chunk: Chunk, turn: Callable[[], object]) -> None:
         nonlocal backlog_limit
-        outcome.add(lane.apply([Fetch(*chunk)], turn))
+        outcome.add(ingester.apply([Fetch(*chunk)], turn))
         counts = outcome.counts
         backlog = min(counts["email"] + counts["chat"], counts["documents"])
-        if lane.model.topics is None and backlog > backlog_limit:
+        if ingester.model.topics is None and backlog > backlog_limit:
             settle(store, ["train"])
             backlog_limit *= 2
 
     running: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(_LANES) as pool:
+    with ThreadPoolExecutor(_THREADS) as pool:
         try:
-            for chunk, lane in zip(chunks, cycle(lanes)):
-                if len(running) == _LANES:
+            for chunk, ingester in zip(chunks, cycle(ingesters)):
+                if len(running) == _THREADS:
                     running.popleft().result()
                 turn = running[-1].result if running else lambda: None
-                running.append(pool.submit(apply, lane, chunk, turn))
+                running.append(pool.submit(apply, ingester, chunk, turn))
         finally:
             for future in running:
                 future.result()
@@ -73,7 +73,8 @@ def replay(
     return outcome
 
 
-# A stage's own changes leave the earlier ones a step behind. More could only chase a live stream.
+# A stage logs changes that earlier stages must then read, so settling takes several passes.
+# Their number is bounded because a live stream never ends.
 _PASSES = 3
 
 

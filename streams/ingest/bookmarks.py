@@ -12,17 +12,17 @@ def merge_bookmarks(merge: Merge, bookmarks: list[tuple[Bookmark, int]]) -> None
     latest = _latest_posts(merge, bookmarks)
     winners = {}
     stored = read_stored_posts(merge.transaction, list(latest))
-    ledger = merge.ledger
+    sums = merge.sums
     for (place, post), old in zip(latest.items(), stored, strict=True):
         if old is not None and old.precedence >= post.precedence:
             continue
         winners[place] = post
         if old is not None and old.url:
-            ledger.enter((place[0], BOOKMARK, ledger.day(old.time)), old.content, -1)
+            sums.enter((place[0], BOOKMARK, sums.day(old.time)), old.content, -1)
         elif not post.url:
             continue
         if post.url:
-            ledger.enter((place[0], BOOKMARK, ledger.day(post.time)), post.content)
+            sums.enter((place[0], BOOKMARK, sums.day(post.time)), post.content)
         merge.changes.posts.append(place)
     write_posts(merge.transaction, winners)
 
@@ -47,6 +47,6 @@ def _latest_posts(
         if rival is not post and post.precedence > rival.precedence:
             latest[user, event.url] = post
     if documents:
-        for post, bag in zip(with_text, merge.ledger.lexicon.read(documents).pack(), strict=True):
+        for post, bag in zip(with_text, merge.sums.lexicon.read(documents).pack(), strict=True):
             post.bag = bag
     return latest

@@ -1,11 +1,10 @@
 """Files: a public one counts once for each person who shared or opened it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from xxhash import xxh3_64_intdigest
 
-from tiecast.models.own import FILE
 from tiecast.models.text.lexicon import Document
 from tiecast.state.files import (
     WHOLE,
@@ -20,18 +19,17 @@ from tiecast.state.files import (
 )
 from tiecast.streams.events import File
 from tiecast.streams.ingest.merge import Merge
-from tiecast.streams.ingest.topic_sums import TopicSums
 
 Parts = Mapping[str, FileRecord]
 
 
 def merge_files(merge: Merge, events: list[tuple[File, int]]) -> None:
-    said = _what_was_said(merge, [event for event, _ in events])
-    stored = dict(zip(said, read_parts(merge.transaction, list(said)), strict=True))
+    incoming = _incoming_parts(merge, [event for event, _ in events])
+    stored = dict(zip(incoming, read_parts(merge.transaction, list(incoming)), strict=True))
     before: dict[str, dict[str, FileRecord]] = defaultdict(dict)
     after: dict[str, dict[str, FileRecord]] = defaultdict(dict)
     for (file, user), old in stored.items():
-        after[file][user] = said[file, user].joined(old)
+        after[file][user] = incoming[file, user].joined(old)
         if old is not None:
             before[file][user] = old
     # A change of content or visibility moves every reader, not only this batch's.
@@ -65,28 +63,18 @@ def erase_files(merge: Merge, person: str) -> None:
             write_parts(merge.transaction, {(file, WHOLE): None})
 
 
-def enter_file(
-    ledger: TopicSums, record: FileRecord, parts: Iterable[tuple[str, FileRecord]], sign: int = 1
-) -> None:
-    """Count a file for those of the users whose part makes them its readers."""
-    if record.bag is not None:
-        for user, part in parts:
-            if user != WHOLE and part.opened is not None:
-                ledger.enter((user, FILE, ledger.day(part.opened)), record.bag, sign)
-
-
 def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
     old, new = before.get(WHOLE), after[WHOLE]
     if old is not None:
-        enter_file(merge.ledger, old, before.items(), -1)
-    enter_file(merge.ledger, new, after.items())
+        merge.sums.enter_file(old, before.items(), -1)
+    merge.sums.enter_file(new, after.items())
     changed = {(file, user): part for user, part in after.items() if part != before.get(user)}
     write_parts(merge.transaction, changed)
     if changed and new.name:
         merge.changes.files.append(new.name)
 
 
-def _what_was_said(merge: Merge, events: list[File]) -> dict[tuple[str, str], FileRecord]:
+def _incoming_parts(merge: Merge, events: list[File]) -> dict[tuple[str, str], FileRecord]:
     """By (file id, user), and by (file id, WHOLE) for everyone together."""
     users = [merge.author(event.user) for event in events]
     shown = [event.public and not event.deleted for event in events]
@@ -95,9 +83,9 @@ def _what_was_said(merge: Merge, events: list[File]) -> dict[tuple[str, str], Fi
         for at, event in enumerate(events)
         if users[at] and shown[at] and (event.title or event.text or event.terms)
     }
-    packed = merge.ledger.lexicon.read(described.values()).pack() if described else []
+    packed = merge.sums.lexicon.read(described.values()).pack() if described else []
     bags = dict(zip(described, packed, strict=True))
-    said: dict[tuple[str, str], FileRecord] = {}
+    incoming: dict[tuple[str, str], FileRecord] = {}
     for at, (event, user) in enumerate(zip(events, users, strict=True)):
         time, file = event.seconds, file_id(event.file)
         if not shown[at]:
@@ -108,8 +96,8 @@ def _what_was_said(merge: Merge, events: list[File]) -> dict[tuple[str, str], Fi
         else:
             continue
         for place in (file, user or WHOLE), (file, WHOLE):
-            said[place] = part.joined(said.get(place))
-    return said
+            incoming[place] = part.joined(incoming.get(place))
+    return incoming
 
 
 def _content(event: File, bag: bytes) -> Content:

@@ -12,9 +12,9 @@ from tiecast.state.redis.transaction import Transaction
 from tiecast.state.samples import add_samples, may_be_sampled, trim_samples
 from tiecast.state.tallies import add_counts
 from tiecast.state.ties import add_sent
+from tiecast.state.topic_sums import TopicSums
 from tiecast.state.training import add_fit
 from tiecast.streams.identity import Identities
-from tiecast.streams.ingest.topic_sums import TopicSums
 
 
 class WrittenMail(NamedTuple):
@@ -23,15 +23,17 @@ class WrittenMail(NamedTuple):
     senders: list[str]
     days: list[int]
     draws: list[float]  # uniform in (0, 1), from each message's fingerprint
-    rows: list[int]  # in the ledger
+    rows: list[int]  # of each message's cell, as `TopicSums.row` numbers them
     bags: Bags
 
 
 class Merge:
-    def __init__(self, transaction: Transaction, identities: Identities, ledger: TopicSums) -> None:
+    """Each kind of event adds its effects here, and `finish` puts them in the transaction."""
+
+    def __init__(self, transaction: Transaction, identities: Identities, sums: TopicSums) -> None:
         self.transaction = transaction
         self.identities = identities
-        self.ledger = ledger
+        self.sums = self.ledger = sums
         self.changes = Changes()
         self.counts: Counter[str] = Counter()
         self.mail: WrittenMail | None = None
@@ -55,21 +57,21 @@ class Merge:
         """Read the sums that the batch adds to, and write them back."""
         if self.sent:
             self.changes.ties = add_sent(self.transaction, self.sent)
-        cells, rows = self.ledger.close()
+        cells, rows = self.sums.close()
         if cells:
             totals = add_to_cells(self.transaction, cells, rows)
             self.changes.own = list(dict.fromkeys(person for person, _, _ in cells))
             if self.mail:
                 self._sample(self.mail, column(totals, DOCUMENTS))
-        self.counts["documents"] = self.ledger.documents
-        add_fit(self.transaction, self.ledger.fit)
+        self.counts["documents"] = self.sums.documents
+        add_fit(self.transaction, self.sums.fit)
         add_counts(self.transaction, self.counts)
         if announce:
             self.transaction.announce(self.changes)
 
     def _sample(self, mail: WrittenMail, documents: np.ndarray) -> None:
         # Until there are topics every message is kept, so the first model sees them all.
-        bounded = self.ledger.topics is not None
+        bounded = self.sums.topics is not None
         kept = np.arange(len(mail.rows))
         if bounded and self.transaction.settings.half_life is None:
             kept = np.flatnonzero(may_be_sampled(np.array(mail.draws), documents[mail.rows]))

@@ -16,6 +16,7 @@ from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.rejections import Rejection, add_rejections
 from tiecast.state.tallies import add_days
+from tiecast.state.topic_sums import TopicSums
 from tiecast.streams.events import Event, Message
 from tiecast.streams.identity import Identities
 from tiecast.streams.ingest.batch import Batch, Fetch, batches
@@ -26,7 +27,6 @@ from tiecast.streams.ingest.merge import Merge
 from tiecast.streams.ingest.messages import merge_messages
 from tiecast.streams.ingest.people import merge_profiles, merge_ties
 from tiecast.streams.ingest.reexpress import reexpress, stale_among
-from tiecast.streams.ingest.topic_sums import TopicSums
 
 __all__ = ["Fetch", "Ingest", "Outcome"]
 
@@ -55,7 +55,7 @@ class Ingest:
         self._identities = identities
         self._batch_size = batch_size
         self._offsets = Offsets(store)
-        self._seen = Deduplicator()
+        self._deduplicator = Deduplicator()
         self._lexicon = Lexicon()
         self._generation = b""
 
@@ -87,7 +87,7 @@ class Ingest:
         # 1. Commit only as the partitions' owner, from the offsets last committed.
         self._offsets.advance(transaction, batch.offsets)
         # 2. Keep the events that are new.
-        new = self._seen.mark(transaction, batch.fingerprints)
+        new = self._deduplicator.record(transaction, batch.fingerprints)
         events: dict[str, list[Any]] = defaultdict(list)
         for at in new:
             event = batch.events[at]
@@ -121,8 +121,8 @@ class Ingest:
             self._identities.reload()
             self.model = read_model(self.store, self.model)
             self._generation = generation
-        ledger = TopicSums(self._lexicon, self.model.topics, self.store.settings.half_life)
-        return Merge(transaction, self._identities, ledger)
+        sums = TopicSums(self._lexicon, self.model.topics, self.store.settings.half_life)
+        return Merge(transaction, self._identities, sums)
 
     def _forget_first(self, names: list[str]) -> None:
         if due := [name for name in names if not is_forgotten(self._identities, name)]:

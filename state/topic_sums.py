@@ -1,15 +1,22 @@
-"""Documents in, sums for people's cells out."""
+"""What a set of documents adds to people's cells (state/own.py).
 
-from collections.abc import Sequence
+    rows = G [has words, words, topic weights]
+
+with a row of the bracket for each document, and G[cell, document] = times added - times removed.
+"""
+
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.clock import day_of
+from tiecast.models.own import FILE
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.files import WHOLE, FileRecord
 from tiecast.state.own import COLUMNS, Cell
 
 Content = str | bytes  # plain text, or packed term counts
@@ -39,6 +46,15 @@ class TopicSums:
     def enter(self, cell: Cell, content: Content, sign: int = 1) -> None:
         document = self._contents.setdefault(content, len(self._contents))
         self._entries += self.row(cell), document, sign
+
+    def enter_file(
+        self, record: FileRecord, parts: Iterable[tuple[str, FileRecord]], sign: int = 1
+    ) -> None:
+        """Count a file for those of the users whose part makes them its readers."""
+        if record.bag is not None:
+            for user, part in parts:
+                if user != WHOLE and part.opened is not None:
+                    self.enter((user, FILE, self.day(part.opened)), record.bag, sign)
 
     def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
         """Add each bag to the cell that `row` numbered."""
