@@ -6,13 +6,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from tiecast.client import Client
-from tiecast.errors import StoreError, TiecastError
+from tiecast.errors import SettingsError, StoreError, TiecastError
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.redis.store import Store
 from tiecast.streams.kafka.embedded import embedded_kafka
@@ -47,9 +47,9 @@ def running_service(redis_url: str | None, namespace: str, method: str) -> Itera
     """The user's settings play no part, so that made-up people never reach a real store."""
     with ExitStack() as stack:
         url = redis_url or stack.enter_context(scratch_redis())
-        store = Store(url, namespace)
-        if store.redis.exists(store.keys.about):
-            raise StoreError(
+        with suppress(StoreError):
+            Store.open(url, namespace).close()
+            raise SettingsError(
                 f"this Redis has a store in the namespace `{namespace}`; "
                 "give the demo another --namespace"
             )
