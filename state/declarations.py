@@ -35,7 +35,9 @@ def read_declarations(reader: Reader, people: Sequence[str]) -> list[Declaration
 
 def write_declarations(transaction: Transaction, declarations: Mapping[str, Declaration]) -> None:
     key = transaction.keys.private("declarations")
-    transaction.writes += [("HSET", key, one, _encode(said)) for one, said in declarations.items()]
+    transaction.writes += [
+        ("HSET", key, one, _encode(declaration)) for one, declaration in declarations.items()
+    ]
     enrol(transaction, "declared", declarations)
 
 

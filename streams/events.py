@@ -5,8 +5,11 @@ Tie(time=86400.0, id=None, user='ann@x.org', other='bob', count=1)
 """
 
 import re
+from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, get_args
+from enum import Enum, auto
+from functools import cache
+from typing import Annotated, Any, Literal, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -30,28 +33,58 @@ _QUOTED_VALUE = re.compile(r"(Invalid (?:enum )?value) .*( - at `[^`]*`)$", re.D
 Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 Address = Annotated[str, Meta(min_length=1, max_length=MAX_URL_LENGTH)]
 Terms = Annotated[dict[Name, Annotated[int, Meta(ge=0, le=MAX_COUNT)]], Meta(max_length=MAX_TERMS)]
+Interests = Annotated[list[Name], Meta(max_length=MAX_INTERESTS)]
 Role = Literal["employee", "manager", "executive"]
+
+
+class Holds(Enum):
+    """What a field holds. Every field says so, and that decides how it is redacted."""
+
+    PERSON = auto()  # an identifier, or a list of them
+    TEXT = auto()  # running text, which is reduced to terms
+    TERMS = auto()
+    LABEL = auto()  # a title, or a list of tags: words that apps show
+    LOCATION = auto()  # a URL or a file's name
+    ID = auto()  # a producer's own reference, which may hold a name
+    PLAIN = auto()  # a time, a number, a flag or one of a few fixed words
+
+
+Person = Annotated[Name, Holds.PERSON]
+OptionalPerson = Annotated[Name | None, Holds.PERSON]
+Text = Annotated[str | None, Holds.TEXT]
+TermCounts = Annotated[Terms | None, Holds.TERMS]
+Title = Annotated[str | None, Holds.LABEL]
+Location = Annotated[Address, Holds.LOCATION]
+Flag = Annotated[bool | None, Holds.PLAIN]
 
 
 class BaseEvent(msgspec.Struct, tag_field="type", omit_defaults=True, gc=False):
     time: Annotated[
-        float | str, Meta(description="ISO 8601 (UTC if it has no zone) or epoch seconds")
+        float | str,
+        Meta(description="ISO 8601 (UTC if it has no zone) or epoch seconds"),
+        Holds.PLAIN,
     ]
-    id: Name | int | None = None
+    id: Annotated[Name | int | None, Holds.ID] = None
 
     @property
     def seconds(self) -> float:
         """The time of a decoded event."""
         return self.time  # type: ignore[return-value]
 
+    @property
+    def author(self) -> str:
+        """Whose event it is: the first person that it names."""
+        author: str = getattr(self, fields_holding(type(self), Holds.PERSON)[0])
+        return author
+
 
 class Message(BaseEvent, kw_only=True):
-    sender: Name
-    recipients: Annotated[list[Name], Meta(max_length=MAX_RECIPIENTS)]
-    subject: str | None = None
-    text: str | None = None
-    terms: Terms | None = None
-    bulk: bool | None = None
+    sender: Person
+    recipients: Annotated[list[Name], Meta(max_length=MAX_RECIPIENTS), Holds.PERSON]
+    subject: Text = None
+    text: Text = None
+    terms: TermCounts = None
+    bulk: Flag = None
 
 
 class Email(Message, tag="email", kw_only=True):
@@ -65,52 +98,88 @@ class Chat(Message, tag="chat", kw_only=True):
 class Bookmark(BaseEvent, tag="bookmark", kw_only=True):
     """A user's current bookmark of a URL."""
 
-    user: Name
-    url: Address
-    tags: Annotated[list[Name], Meta(max_length=MAX_TAGS)] | None = None
-    title: str | None = None
-    text: str | None = None
-    terms: Terms | None = None
-    public: bool = True
-    deleted: bool | None = None
+    user: Person
+    url: Location
+    tags: Annotated[Annotated[list[Name], Meta(max_length=MAX_TAGS)] | None, Holds.LABEL] = None
+    title: Title = None
+    text: Text = None
+    terms: TermCounts = None
+    public: Annotated[bool, Holds.PLAIN] = True
+    deleted: Flag = None
 
 
 class File(BaseEvent, tag="file", kw_only=True):
     """The user shared or opened a file."""
 
-    user: Name
-    file: Address
-    public: bool
-    title: str | None = None
-    text: str | None = None
-    terms: Terms | None = None
-    deleted: bool | None = None
+    user: Person
+    file: Location
+    public: Annotated[bool, Holds.PLAIN]
+    title: Title = None
+    text: Text = None
+    terms: TermCounts = None
+    deleted: Flag = None
 
 
 class Tie(BaseEvent, tag="tie", kw_only=True):
     """Contact without text: a meeting, a follow, co-authorship."""
 
-    user: Name
-    other: Name
-    count: Annotated[int, Meta(ge=1, le=MAX_COUNT)] = 1
+    user: Person
+    other: Person
+    count: Annotated[int, Meta(ge=1, le=MAX_COUNT), Holds.PLAIN] = 1
 
 
 class ProfileEvent(BaseEvent, tag="profile", kw_only=True):
     """What is known of a person. An absent field is left as it is; an empty one is cleared."""
 
-    user: Name
-    role: Role | None = None
-    interests: Annotated[list[Name], Meta(max_length=MAX_INTERESTS)] | None = None
-    manager: Name | None = None
+    user: Person
+    role: Annotated[Role | None, Holds.PLAIN] = None
+    interests: Annotated[Interests | None, Holds.LABEL] = None
+    manager: OptionalPerson = None
 
 
 class Forget(BaseEvent, tag="forget", kw_only=True):
     """Erase a person and block later events about them."""
 
-    user: Name
+    user: Person
 
 
 Event = Email | Chat | Bookmark | File | Tie | ProfileEvent | Forget
+
+
+@cache
+def fields_holding(kind: type[BaseEvent], *wanted: Holds) -> tuple[str, ...]:
+    """Raises TypeError if any field of the class does not say what it holds.
+
+    >>> fields_holding(Email, Holds.PERSON, Holds.TEXT)
+    ('sender', 'recipients', 'subject', 'text')
+    """
+    hints, names = get_type_hints(kind, include_extras=True), []
+    for name in kind.__struct_fields__:
+        declared = [one for one in get_args(hints[name]) if isinstance(one, Holds)]
+        if len(declared) != 1:
+            raise TypeError(f"{kind.__name__}.{name} must be annotated with one member of Holds")
+        if declared[0] in wanted:
+            names.append(name)
+    return tuple(names)
+
+
+# Made at import, so that a field which says nothing stops the program before any event passes.
+_PERSON_FIELDS = {kind: fields_holding(kind, Holds.PERSON) for kind in get_args(Event)}
+_REQUIRED_PEOPLE = {
+    kind: [field.name for field in msgspec.structs.fields(kind) if field.type == Person]
+    for kind in get_args(Event)
+}
+
+
+def rename_people(event: Event, rename: Callable[[str], str]) -> None:
+    """Replace each person that an event names. A list comes out sorted, without blanks."""
+    for field in _PERSON_FIELDS[type(event)]:
+        value = getattr(event, field)
+        if isinstance(value, list):
+            setattr(event, field, sorted(set(filter(None, map(rename, value)))))
+        elif value:
+            setattr(event, field, rename(value))
+
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 encode = msgspec.json.Encoder().encode
@@ -148,22 +217,11 @@ def decode(payload: bytes) -> Event:
     except RecursionError:
         raise InvalidEventError("the event is nested too deeply") from None
     event.time = epoch_seconds(event.time)
-    if isinstance(event, Message):
-        event.sender = _required_person(event.sender, "sender")
-        event.recipients = sorted(set(filter(None, map(normalise_person, event.recipients))))
-        return event
-    event.user = _required_person(event.user, "user")
-    if isinstance(event, Tie):
-        event.other = _required_person(event.other, "other")
-    elif isinstance(event, ProfileEvent) and event.manager:
-        event.manager = normalise_person(event.manager)
+    rename_people(event, normalise_person)
+    for field in _REQUIRED_PEOPLE[type(event)]:
+        if not getattr(event, field):
+            raise InvalidEventError(f"`{field}` is empty")
     return event
-
-
-def _required_person(name: str, field: str) -> str:
-    if person := normalise_person(name):
-        return person
-    raise InvalidEventError(f"`{field}` is empty")
 
 
 _KNOWN_FIELDS = {

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 
 from tiecast.models.names import normalise_person
+from tiecast.state.identities import read_identity_rules, resolve_alias
 from tiecast.state.redis.store import Store
 
 _HASHED = re.compile(r"#[0-9a-f]{32}")
@@ -40,9 +41,7 @@ def require_secret(store: Store, secret: str | None) -> None:
 
 def stored_name(store: Store, name: str, secret: str | None = None) -> str:
     """The name under which a reader finds someone."""
-    name = keyed_name(normalise_person(name), secret)
-    person = store.redis.hget(store.keys.public("aliases"), name)
-    return person.decode() if isinstance(person, bytes) else name
+    return resolve_alias(store, keyed_name(normalise_person(name), secret))
 
 
 def is_left_out(name: str, member_domains: Collection[str], keep_automatic: bool) -> bool:
@@ -72,29 +71,16 @@ class Identities(dict[str, str | None]):
 
     def reload(self) -> None:
         require_secret(self._store, self._secret)
-        keys = self._store.keys
-        salt, aliases, blocked, ties_only = self._store.read(
-            [
-                ("HGET", keys.meta, "salt"),
-                ("HGETALL", keys.public("aliases")),
-                ("HKEYS", keys.private("blocked")),
-                ("SMEMBERS", keys.private("ties-only")),
-            ]
-        )
-        self._salt: bytes = salt
-        self.aliases: dict[str, str] = {
-            a.decode(): b.decode() for a, b in zip(*[iter(aliases)] * 2, strict=True)
-        }
-        self._blocked, self._ties_only = set(blocked), set(ties_only)
+        self._salt, self.aliases, self.blocked, self._ties_only = read_identity_rules(self._store)
         self.clear()
 
     def __missing__(self, name: str) -> str | None:
         if len(self) >= _MOST_REMEMBERED:
             self.clear()
-        shape, keyed = self._store.settings, keyed_name(name, self._secret)
+        settings, keyed = self._store.settings, keyed_name(name, self._secret)
         person = self.aliases.get(keyed, keyed)
         outside = keyed not in self.aliases and is_left_out(
-            name, shape.member_domains, shape.keep_automatic
+            name, settings.member_domains, settings.keep_automatic
         )
         self[name] = None if outside or self.is_blocked(person) else person
         return self[name]
@@ -107,12 +93,12 @@ class Identities(dict[str, str | None]):
         keyed = self.keyed(name)
         return self.aliases.get(keyed, keyed)
 
-    def mark(self, person: str) -> bytes:
-        """What stands for a stored name in a list that must not reveal it."""
+    def digest(self, person: str) -> bytes:
+        """A salted hash that stands for a stored name in a list that must not reveal it."""
         return hmac.digest(self._salt, person.encode(), "sha256")[:16]
 
     def is_blocked(self, person: str) -> bool:
-        return bool(self._blocked) and self.mark(person) in self._blocked
+        return bool(self.blocked) and self.digest(person) in self.blocked
 
     def is_ties_only(self, person: str) -> bool:
-        return bool(self._ties_only) and self.mark(person) in self._ties_only
+        return bool(self._ties_only) and self.digest(person) in self._ties_only

@@ -4,11 +4,21 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
+from typing import Any
 
 from tiecast.errors import InvalidEventError
-from tiecast.streams.events import Bookmark, Event, File, Forget, Message, ProfileEvent, decode
+from tiecast.streams.events import (
+    Bookmark,
+    Event,
+    File,
+    Forget,
+    Holds,
+    decode,
+    fields_holding,
+    rename_people,
+)
 from tiecast.streams.identity import Identities
-from tiecast.streams.redaction import TextReducer, left_out_address, rename_people
+from tiecast.streams.redaction import TextReducer, left_out_address
 
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -46,7 +56,7 @@ class Anonymiser:
         for event in events:
             rename_people(event, self._note)
         for event in events:
-            author = self._person(event.sender if isinstance(event, Message) else event.user)
+            author = self._person(event.author)
             if author is None:
                 continue
             private = isinstance(event, Bookmark | File) and not event.public
@@ -77,27 +87,33 @@ class Anonymiser:
         return self._numbers[kind, original]
 
     def _replace_content(self, event: Event) -> None:
-        if event.id not in (None, ""):
-            event.id = self._number("id", str(event.id))
-        if isinstance(event, ProfileEvent) and event.interests:
-            event.interests = list(filter(self._is_nameless, event.interests))
-        if isinstance(event, Bookmark):
-            event.url = f"https://example.org/page{self._number('page', event.url)}"
-            event.tags = event.tags and list(filter(self._is_nameless, event.tags))
-        if isinstance(event, File):
-            event.file = f"file{self._number('file', event.file)}"
-        if isinstance(event, Bookmark | File) and event.title:
-            event.title = " ".join(filter(self._is_nameless, event.title.split()))
-        if isinstance(event, Message | Bookmark | File):
-            self._reduce(event)
-            terms = (event.terms or {}).items()
-            event.terms = {word: n for word, n in terms if self._is_nameless(word)} or None
+        self._reduce(event)
+        for holds in Holds:
+            for field in fields_holding(type(event), holds):
+                if (value := getattr(event, field)) not in (None, ""):
+                    setattr(event, field, self._anonymous(holds, field, value))
+
+    def _anonymous(self, holds: Holds, field: str, value: Any) -> Any:
+        match holds:
+            case Holds.PLAIN | Holds.PERSON:  # people have their pseudonyms by now
+                return value
+            case Holds.ID:
+                return self._number(field, str(value))
+            case Holds.LOCATION:
+                stem = "https://example.org/page" if field == "url" else field
+                return f"{stem}{self._number(field, value)}"
+            case Holds.LABEL if isinstance(value, str):
+                return " ".join(filter(self._is_nameless, value.split()))
+            case Holds.LABEL:
+                return list(filter(self._is_nameless, value))
+            case Holds.TERMS:
+                return {word: n for word, n in value.items() if self._is_nameless(word)} or None
+        return None
 
     def _is_nameless(self, words: str) -> bool:
         return "@" not in words and self._name_parts.isdisjoint(_WORD.findall(words.lower()))
 
 
 def _drop_content(event: Event) -> None:
-    for field in "subject", "title", "text", "terms", "tags", "interests":
-        if hasattr(event, field):
-            setattr(event, field, None)
+    for field in fields_holding(type(event), Holds.TEXT, Holds.TERMS, Holds.LABEL):
+        setattr(event, field, None)

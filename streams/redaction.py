@@ -3,20 +3,8 @@
 import threading
 from collections.abc import Callable
 
-from tiecast.streams.events import Bookmark, Event, File, Message, ProfileEvent, Tie
+from tiecast.streams.events import Event, Holds, Message, fields_holding, rename_people
 from tiecast.streams.identity import keyed_name
-
-
-def rename_people(event: Event, rename: Callable[[str], str]) -> None:
-    if isinstance(event, Message):
-        event.sender = rename(event.sender)
-        event.recipients = sorted(set(map(rename, event.recipients)))
-        return
-    event.user = rename(event.user)
-    if isinstance(event, Tie):
-        event.other = rename(event.other)
-    elif isinstance(event, ProfileEvent) and event.manager:
-        event.manager = rename(event.manager)
 
 
 def left_out_address(tag: str) -> str:
@@ -41,15 +29,17 @@ class TextReducer:
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
-        subject = event.subject if isinstance(event, Message) else None
-        if not isinstance(event, Message | Bookmark | File) or not (subject or event.text):
+        texts = {name: getattr(event, name) for name in fields_holding(type(event), Holds.TEXT)}
+        if not any(texts.values()):
             return
-        document = self._document(subject, event.text, event.terms, isinstance(event, Message))
+        for name in texts:
+            setattr(event, name, None)
+        [terms] = fields_holding(type(event), Holds.TERMS)
+        subject = texts.pop("subject", None)
+        body = "\n".join(filter(None, texts.values()))
+        document = self._document(subject, body, getattr(event, terms), isinstance(event, Message))
         with self._lock:
-            event.terms = dict(sorted(self._lexicon.read([document]).counts(0).items()))
-        event.text = None
-        if isinstance(event, Message):
-            event.subject = None
+            setattr(event, terms, self._lexicon.read([document]).counts(0))
 
 
 class NameHasher:
@@ -58,6 +48,7 @@ class NameHasher:
     A worker cannot tell a hashed robot or outsider, so those who are `left_out` get an address
     that it can.
 
+    >>> from tiecast.streams.events import Tie
     >>> tie = Tie(0, user="ann", other="robot")
     >>> NameHasher("example", left_out=lambda name: name == "robot")(tie)
     >>> tie.user == keyed_name("ann", "example"), tie.other.endswith("@hidden.invalid")
@@ -68,8 +59,9 @@ class NameHasher:
         self._secret, self._left_out = secret, left_out
 
     def __call__(self, event: Event) -> None:
-        if event.id not in (None, ""):  # a Message-ID often holds its sender's name
-            event.id = keyed_name(str(event.id), self._secret)
+        for field in fields_holding(type(event), Holds.ID):
+            if (value := getattr(event, field)) not in (None, ""):
+                setattr(event, field, keyed_name(str(value), self._secret))
         rename_people(event, self._hide)
 
     def _hide(self, name: str) -> str:

@@ -3,7 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from tiecast.errors import SettingsError
-from tiecast.state.people import WRITERS, Group, group_key
+from tiecast.state.erasure import has_history
+from tiecast.state.identities import add_alias, add_blocks, add_ties_only, watch_identity_rules
+from tiecast.state.people import WRITERS, Group
 from tiecast.state.redis.transaction import Transaction
 from tiecast.streams.identity import Identities
 
@@ -16,27 +18,25 @@ def add_rules(
     ties_only: Sequence[str],
 ) -> None:
     """Add to the store's rules. One that would have changed the past is refused."""
-    keys = transaction.keys
-    transaction.read([("HGET", keys.meta, "generation")])
+    watch_identity_rules(transaction)
     identities.reload()
     for name, alias, person in _new_aliases(identities, aliases):
         if identities.is_blocked(person) or identities.is_blocked(alias):
-            whose = identities.mark(person if identities.is_blocked(person) else alias)
-            for mark in identities.mark(alias), identities.mark(person):
-                transaction.write("HSETNX", keys.private("blocked"), mark, whose)
+            whose = identities.digest(person if identities.is_blocked(person) else alias)
+            new = {identities.digest(alias), identities.digest(person)} - identities.blocked.keys()
+            add_blocks(transaction, dict.fromkeys(new, whose))
         else:
             _refuse_history(transaction, name, alias, ["all"], "an alias")
-            transaction.write("HSET", keys.public("aliases"), alias, person)
+            add_alias(transaction, alias, person)
             identities.aliases[alias] = person
     for name in excluded:
         if not identities.is_blocked(person := identities.person(name)):
             _refuse_history(transaction, name, person, ["all"], "excluded")
-            mark = identities.mark(person)
-            transaction.write("HSET", keys.private("blocked"), mark, mark)
+            add_blocks(transaction, {identities.digest(person): identities.digest(person)})
     for name in ties_only:
         if not identities.is_ties_only(person := identities.person(name)):
             _refuse_history(transaction, name, person, [*WRITERS, "declared"], "ties-only")
-            transaction.write("SADD", keys.private("ties-only"), identities.mark(person))
+            add_ties_only(transaction, identities.digest(person))
     if transaction.writes:
         transaction.start_generation()
 
@@ -71,8 +71,7 @@ def _new_aliases(
 def _refuse_history(
     transaction: Transaction, name: str, person: str, groups: Sequence[Group], rule: str
 ) -> None:
-    keys = transaction.keys
-    if any(transaction.read(("SISMEMBER", group_key(keys, one), person) for one in groups)):
+    if has_history(transaction, person, groups):
         undo = "" if rule == "excluded" else " and lift the block with `forget --undo`"
         raise SettingsError(
             f"`{name}` cannot become {rule}, as the store has their history; erase it with "

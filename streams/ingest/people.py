@@ -25,14 +25,18 @@ def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> No
     merge.counts["ignored"] += users.count(None)
     people = list(dict.fromkeys(filter(None, users)))
     before = dict(zip(people, read_declarations(merge.transaction, people), strict=True))
-    after = {person: msgspec.structs.replace(said) for person, said in before.items()}
+    after = {person: msgspec.structs.replace(declaration) for person, declaration in before.items()}
     for user, (profile, fingerprint) in zip(users, profiles, strict=True):
         if user is not None:
             _declare(merge, user, after[user], profile, fingerprint >> 96)
-    changed = {person: said for person, said in after.items() if said != before[person]}
-    for person, said in changed.items():
+    changed = {
+        person: declaration
+        for person, declaration in after.items()
+        if declaration != before[person]
+    }
+    for person, declaration in changed.items():
         # The current manager, and only that one, is a tie.
-        for one, count in (before[person], -1), (said, 1):
+        for one, count in (before[person], -1), (declaration, 1):
             if one.manager:
                 day = merge.ledger.day(one.manager_stamp[0])
                 merge.add_ties(person, {one.manager}, day, count)
@@ -45,23 +49,26 @@ def erase_manager(merge: Merge, manager: str, contacts: Sequence[str]) -> None:
     write_declarations(
         merge.transaction,
         {
-            person: msgspec.structs.replace(said, manager=None)
-            for person, said in declarations
-            if said.manager == manager and person != manager
+            person: msgspec.structs.replace(declaration, manager=None)
+            for person, declaration in declarations
+            if declaration.manager == manager and person != manager
         },
     )
 
 
 def _declare(
-    merge: Merge, user: str, said: Declaration, profile: ProfileEvent, digest: int
+    merge: Merge, user: str, declaration: Declaration, profile: ProfileEvent, digest: int
 ) -> None:
     time = profile.seconds
-    if profile.role is not None and (stamp := (time, False, digest)) > said.role_stamp:
-        said.role, said.role_stamp = profile.role, stamp
+    if profile.role is not None and (stamp := (time, False, digest)) > declaration.role_stamp:
+        declaration.role, declaration.role_stamp = profile.role, stamp
     if profile.interests is not None and not merge.identities.is_ties_only(user):
         interests = normalise_labels(profile.interests)
-        if (stamp := (time, not interests, digest)) > said.interests_stamp:
-            said.interests, said.interests_stamp = interests, stamp
+        if (stamp := (time, not interests, digest)) > declaration.interests_stamp:
+            declaration.interests, declaration.interests_stamp = interests, stamp
     manager = profile.manager
-    if manager is not None and (stamp := (time, not manager, digest)) > said.manager_stamp:
-        said.manager, said.manager_stamp = merge.identities[manager] if manager else None, stamp
+    if manager is not None and (stamp := (time, not manager, digest)) > declaration.manager_stamp:
+        declaration.manager, declaration.manager_stamp = (
+            merge.identities[manager] if manager else None,
+            stamp,
+        )
