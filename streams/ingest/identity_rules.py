@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from tiecast.errors import SettingsError
-from tiecast.state.erasure import has_history
 from tiecast.state.identities import add_alias, add_blocks, add_ties_only, watch_identity_rules
-from tiecast.state.people import WRITERS, Group
+from tiecast.state.people import WRITERS, Group, is_enrolled
 from tiecast.state.redis.transaction import Transaction
 from tiecast.streams.identity import Identities
 
@@ -71,7 +70,7 @@ def _new_aliases(
 def _refuse_history(
     transaction: Transaction, name: str, person: str, groups: Sequence[Group], rule: str
 ) -> None:
-    if has_history(transaction, person, groups):
+    if is_enrolled(transaction, person, *groups):
         undo = "" if rule == "excluded" else " and lift the block with `forget --undo`"
         raise SettingsError(
             f"`{name}` cannot become {rule}, as the store has their history; erase it with "

@@ -17,7 +17,7 @@ def merge_ties(merge: Merge, ties: list[tuple[Tie, int]]) -> None:
         if user is None or other is None:
             merge.counts["ignored"] += 1
         else:
-            merge.add_ties(user, {other}, merge.ledger.day(tie.seconds), tie.count)
+            merge.add_ties(user, {other}, merge.sums.day(tie.seconds), tie.count)
 
 
 def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> None:
@@ -38,7 +38,7 @@ def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> No
         # The current manager, and only that one, is a tie.
         for one, count in (before[person], -1), (declaration, 1):
             if one.manager:
-                day = merge.ledger.day(one.manager_stamp[0])
+                day = merge.sums.day(one.manager_stamp[0])
                 merge.add_ties(person, {one.manager}, day, count)
     write_declarations(merge.transaction, changed)
     merge.changes.declarations += changed
