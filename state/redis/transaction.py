@@ -82,9 +82,13 @@ class Transaction:
     def announce(self, changes: Changes) -> None:
         self._changes.append(changes)
 
+    def read_generation(self) -> bytes:
+        """The store's generation. The commit fails if another has begun by then."""
+        return self.read([("HGET", self.keys.meta, "generation")])[0] or b""
+
     def start_generation(self) -> None:
         """Make every stage drop what it holds in memory and read the state anew."""
-        self.read([("HGET", self.keys.meta, "generation")])
+        self.read_generation()
         self.write("HSET", self.keys.meta, "generation", new_token())
         self.announce(Changes())
 
