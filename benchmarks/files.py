@@ -96,7 +96,7 @@ def _message(number: int, mail: dict) -> str:
 def _imported(kind: str, path: Path) -> Iterator[Figure]:
     with Stopwatch() as watch:
         count = sum(
-            len(chunk.payloads) for chunk in read_files([path], user="me", tally=ImportSummary())
+            len(chunk.payloads) for chunk in read_files([path], user="me", summary=ImportSummary())
         )
     yield Figure(f"import {kind}, {count:,} events", watch.cpu / count * 1e6, "us CPU an event")
 

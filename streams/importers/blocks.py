@@ -57,9 +57,9 @@ def split_blocks(blocks: Iterable[bytes], separator: bytes, limit: int) -> Itera
     [[b'a'], [b'b'], [b'tool'], [b'c']]
     """
     overlap = len(separator) - 1
-    started, held = bytearray(), b""
+    started, tail = bytearray(), b""
     for block in blocks:
-        *records, rest = (held + block).split(separator)
+        *records, rest = (tail + block).split(separator)
         if records:
             records[0] = (bytes(started) + records[0])[: limit + 1]
             started.clear()
@@ -69,9 +69,9 @@ def split_blocks(blocks: Iterable[bytes], separator: bytes, limit: int) -> Itera
         # The last few bytes may be the start of a separator.
         cut = max(len(rest) - overlap, 0)
         started += rest[: min(cut, limit + 1 - len(started))]
-        held = rest[cut:]
-    if started or held:
-        yield [(bytes(started) + held)[: limit + 1]]
+        tail = rest[cut:]
+    if started or tail:
+        yield [(bytes(started) + tail)[: limit + 1]]
 
 
 def _counted(blocks: Iterator[bytes], on_read: Callable[[int], None]) -> Iterator[bytes]:

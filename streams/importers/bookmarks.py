@@ -25,7 +25,7 @@ from tiecast.streams.importers.times import written_time
 _WEB_PAGE = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
 # Exports leave "&" bare in URLs, where the parser would read "&copy=1" as a copyright sign.
 _BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
-_BUILT_IN_MARKS = frozenset({"personal_toolbar_folder", "unfiled_bookmarks_folder"})
+_BUILT_IN_ATTRIBUTES = frozenset({"personal_toolbar_folder", "unfiled_bookmarks_folder"})
 _BUILT_IN_FOLDERS = re.compile(
     r"(?:other |mobile |unsorted )?(?:bookmarks|favou?rites)(?: bar| menu| toolbar)?|reading list"
     r"|imported(?: from .*)?|new folder|favoris|favoriten|favoritos|menu signets|lesezeichenmenü"
@@ -51,11 +51,11 @@ class Link:
         event = {"type": "bookmark", "time": time, "user": self.user, "url": self.url.strip()}
         if not self.public:
             # The event withdraws an earlier public one, and has no need of the content.
-            source.tally.note(source.at(self.place), "marked private, which count for nothing")
+            source.summary.note(source.at(self.place), "marked private, which count for nothing")
             return {**event, "public": False}
         tags = list(dict.fromkeys(filter(None, (normalise_label(tidy(t)) for t in self.tags))))
         if len(tags) > MAX_TAGS:
-            source.tally.note(source.at(self.place), f"with tags cut at {MAX_TAGS}")
+            source.summary.note(source.at(self.place), f"with tags cut at {MAX_TAGS}")
         text = source.shortened(self.place, self.text)
         return event | filled(tags=tags[:MAX_TAGS], title=tidy(self.title), text=text, public=True)
 
@@ -72,7 +72,7 @@ def read_bookmark_html(source: Source) -> Records:
             break
     if parser.rawdata.startswith("<"):
         place = source.at(parser.getpos()[0])
-        source.tally.fault(place, "a tag, quote or comment is never closed; the rest is unread")
+        source.summary.fault(place, "a tag, quote or comment is never closed; the rest is unread")
     else:
         parser.close()
     yield from _events(source, parser.links)
@@ -115,12 +115,12 @@ def _pinned(number: int, user: str, pin: _Pin) -> Link:
 def _events(source: Source, links: Iterable[Link]) -> Records:
     for link in links:
         if not _WEB_PAGE.match(link.url.strip()):
-            source.tally.skip(source.at(link.place), "not a web page")
+            source.summary.skip(source.at(link.place), "not a web page")
             continue
         try:
             yield link.place, link.event(source)
         except InvalidEventError as error:
-            source.tally.fault(source.at(link.place), str(error))
+            source.summary.fault(source.at(link.place), str(error))
 
 
 class _NetscapeParser(HTMLParser):
@@ -141,18 +141,18 @@ class _NetscapeParser(HTMLParser):
         elif tag == "dt":
             self._reading, self._after_link = "", False
         elif tag == "h3":
-            self._reading = "heading" if _BUILT_IN_MARKS.isdisjoint(dict(attrs)) else ""
+            self._reading = "heading" if _BUILT_IN_ATTRIBUTES.isdisjoint(dict(attrs)) else ""
             self._heading = ""
         elif tag == "dl":
             name = tidy(self._heading).lower()
             self._folders.append([] if _BUILT_IN_FOLDERS.fullmatch(name) else name.split(","))
             self._reading = self._heading = ""
         elif tag == "a" and self._reading != "text":
-            marks = {name: value or "" for name, value in attrs}
-            tags = marks.get("tags", "").split(",")
+            attributes = {name: value or "" for name, value in attrs}
+            tags = attributes.get("tags", "").split(",")
             tags += [name for folder in self._folders[-MAX_TAGS:] for name in folder]
-            url, time = marks.get("href", ""), marks.get("add_date", "")
-            public = marks.get("private", "").lower() in ("", "0", "false", "no")
+            url, time = attributes.get("href", ""), attributes.get("add_date", "")
+            public = attributes.get("private", "").lower() in ("", "0", "false", "no")
             self.links.append(Link(self.getpos()[0], self._user, url, time, public, tags))
             self._reading, self._after_link = "title", True
 

@@ -44,7 +44,9 @@ def read_document(source: Source) -> Records:
     if not (text := source.shortened(1, text)):
         raise UnusableFileError("it has no text")
     title = tidy(title)[:_MAX_TITLE_LENGTH] or _printable(source.path.stem)
-    source.tally.note(str(source.path), "shared as public, so that anyone may be recommended them")
+    source.summary.note(
+        str(source.path), "shared as public, so that anyone may be recommended them"
+    )
     file = _printable(str(source.path.resolve()))
     event = {"type": "file", "time": source.modified, "user": user, "file": file, "public": True}
     yield 1, {**event, "title": title, "text": text}

@@ -37,17 +37,17 @@ def read_files(
     *,
     user: str | None = None,
     on_progress: Callable[[int, int], None] | None = None,
-    tally: ImportSummary | None = None,
+    summary: ImportSummary | None = None,
     output: os.stat_result | None = None,
 ) -> Iterator[Chunk]:
     """Read files and folders in order. `user` owns the bookmarks and documents among them.
 
-    Lines of event files pass unchecked, for the stages to reject, unless there is a `tally` to
+    Lines of event files pass unchecked, for the stages to reject, unless there is a `summary` to
     fill. InputError comes before any event for a missing file or an unusable opening, where it is
     met for later damage, and at the end for single records, which are logged with their places.
     The file that the caller writes to, `output`, is never read: that would not end.
     """
-    reading = _Reading(user, tally or ImportSummary(), check_lines=tally is not None)
+    reading = _Reading(user, summary or ImportSummary(), check_lines=summary is not None)
     listed = [(path, reading.files(path, output)) for path in map(Path, paths)]
     total = sum(f.stat().st_size for _, files in listed for f in files if f != STANDARD_INPUT)
     for path, _ in listed[1:]:
@@ -55,20 +55,20 @@ def read_files(
     for path, files in listed:
         pieces = reading.pieces(path, files)
         # A pipe of lines may pause, and only the stages need chunks that never vary.
-        prompt = path == STANDARD_INPUT and tally is not None
+        prompt = path == STANDARD_INPUT and summary is not None
         for chunk in (one for one in pieces if one.payloads) if prompt else _regrouped(pieces):
             yield chunk
             if on_progress:
                 on_progress(reading.done, max(total, reading.done))
-    if tally is None:
-        for remark in reading.tally.remarks():
+    if summary is None:
+        for remark in reading.summary.remarks():
             _logger.warning("%s", remark)
-    reading.tally.raise_for_faults()
+    reading.summary.raise_for_faults()
 
 
 class _Reading:
-    def __init__(self, user: str | None, tally: ImportSummary, *, check_lines: bool) -> None:
-        self.tally, self.done = tally, 0
+    def __init__(self, user: str | None, summary: ImportSummary, *, check_lines: bool) -> None:
+        self.summary, self.done = summary, 0
         self._user, self._check_lines = user, check_lines
         self._mail = MailReader()
         self._ignored: set[str] = set()
@@ -84,7 +84,7 @@ class _Reading:
         if is_output(path):
             raise InputError(f"{path} is both input and output; write to another file")
         if path.is_dir():
-            return [file for file in files_under(path, self.tally) if not is_output(file)]
+            return [file for file in files_under(path, self.summary) if not is_output(file)]
         return [path]
 
     def check(self, path: Path) -> None:
@@ -101,7 +101,7 @@ class _Reading:
         """Chunks of any size. In a folder, a file that is of no use is skipped."""
         folder, found = files != [path], False
         for file in files:
-            source = Source(file, read_blocks(file, self._advance), self._user, self.tally)
+            source = Source(file, read_blocks(file, self._advance), self._user, self.summary)
             begun = False
             try:
                 if reader := choose_reader(source, self._mail):
@@ -114,14 +114,14 @@ class _Reading:
             except (UnusableFileError, UnicodeDecodeError) as error:
                 if not folder:
                     raise InputError(f"cannot read {file}: {_reason(error)}") from None
-                (self.tally.fault if begun else self.tally.skip)(str(file), _reason(error))
+                (self.summary.fault if begun else self.summary.skip)(str(file), _reason(error))
             except InputError as error:
                 if not folder:
                     raise
-                self.tally.fault(str(path), str(error))
+                self.summary.fault(str(path), str(error))
         if not found:
-            self.tally.raise_for_faults()
-            raise InputError("; ".join([f"found no events in {path}", *self.tally.remarks()[:3]]))
+            self.summary.raise_for_faults()
+            raise InputError("; ".join([f"found no events in {path}", *self.summary.remarks()[:3]]))
 
     def _advance(self, size: int) -> None:
         self.done += size
@@ -143,9 +143,9 @@ class _Reading:
 
     def _is_valid(self, source: Source, place: int, payload: bytes) -> bool:
         try:
-            self.tally.events[str(decode(payload).__struct_config__.tag)] += 1
+            self.summary.events[str(decode(payload).__struct_config__.tag)] += 1
         except InvalidEventError as error:
-            self.tally.fault(source.at(place), str(error))
+            self.summary.fault(source.at(place), str(error))
             return False
         return True
 
@@ -154,7 +154,7 @@ class _Reading:
             for field in ignored_fields(line):
                 if field in self._ignored or len(self._ignored) < _MAX_REMARKS:
                     self._ignored.add(field)
-                    self.tally.note(source.at(place), f"with the unknown field {field[:40]!r}")
+                    self.summary.note(source.at(place), f"with the unknown field {field[:40]!r}")
 
 
 def _reason(error: UnusableFileError | UnicodeDecodeError) -> str:

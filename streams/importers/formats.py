@@ -36,24 +36,24 @@ _ADVICE = {
 }
 
 
-def files_under(folder: Path, tally: ImportSummary) -> Iterator[Path]:
+def files_under(folder: Path, summary: ImportSummary) -> Iterator[Path]:
     """Every file in name order, but for hidden ones and a Maildir's unfinished deliveries."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
-        tally.fault(str(folder), error.strerror or "cannot be listed")
+        summary.fault(str(folder), error.strerror or "cannot be listed")
         return
     maildir = (folder / "cur").is_dir()
     for entry in entries:
         path = Path(entry.path)
         if entry.is_symlink():
-            tally.skip(entry.path, "a symbolic link")
+            summary.skip(entry.path, "a symbolic link")
         elif entry.name.startswith(".") and not (path / "cur").is_dir():  # as .Sent is in a Maildir
-            tally.skip(entry.path, "hidden")
+            summary.skip(entry.path, "hidden")
         elif entry.is_file():
             yield path
         elif entry.is_dir() and not (maildir and entry.name == "tmp"):
-            yield from files_under(path, tally)
+            yield from files_under(path, summary)
 
 
 def choose_reader(source: Source, mail: MailReader) -> Reader | None:

@@ -60,12 +60,12 @@ class MailReader:
         try:
             headers, text = _parse(raw, folder)
         except ParseError:
-            source.tally.skip(source.at(place), "a damaged message")
+            source.summary.skip(source.at(place), "a damaged message")
             return
         lists = headers.lists()
         sender = headers.sender(lists)
         if (reason := headers.reason_to_skip()) or not sender:
-            source.tally.skip(source.at(place), reason or "no sender's address")
+            source.summary.skip(source.at(place), reason or "no sender's address")
             return
 
         self._lists.update(lists)
@@ -87,7 +87,9 @@ class MailReader:
         content = filled(subject=subject, text=text, bulk=bulk or None)
         yield {**message, "recipients": recipients, **content}
         if bulk:
-            source.tally.note(source.at(place), "marked bulk: spam, newsletters or automatic mail")
+            source.summary.note(
+                source.at(place), "marked bulk: spam, newsletters or automatic mail"
+            )
             return
         if blind := [person for person in headers.people("bcc") if person not in addressed]:
             yield {**message, "recipients": blind}

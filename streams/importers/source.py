@@ -29,7 +29,7 @@ class Source:
     path: Path
     blocks: Iterator[bytes]
     user: str | None
-    tally: ImportSummary
+    summary: ImportSummary
 
     def at(self, place: int) -> str:
         return f"{self.path}:{place}"
@@ -44,12 +44,12 @@ class Source:
         return int(time.time() if self.path == STANDARD_INPUT else self.path.stat().st_mtime)
 
     def undated(self, place: int) -> int:
-        self.tally.note(self.at(place), "without a date, given the file's modification time")
+        self.summary.note(self.at(place), "without a date, given the file's modification time")
         return self.modified
 
     def shortened(self, place: int, text: str) -> str:
         if len(text) > MAX_TEXT_LENGTH:
-            self.tally.note(self.at(place), f"with text cut at {MAX_TEXT_LENGTH:,} characters")
+            self.summary.note(self.at(place), f"with text cut at {MAX_TEXT_LENGTH:,} characters")
         return text[:MAX_TEXT_LENGTH].strip()
 
     def head(self, limit: int) -> bytes:

@@ -43,9 +43,9 @@ class ImportSummary:
 
     def remarks(self) -> list[str]:
         """
-        >>> tally = ImportSummary()
-        >>> tally.skip("a.mbox:3", "a draft"); tally.skip("a.mbox:9", "a draft")
-        >>> tally.remarks()
+        >>> summary = ImportSummary()
+        >>> summary.skip("a.mbox:3", "a draft"); summary.skip("a.mbox:9", "a draft")
+        >>> summary.remarks()
         ['2 skipped, a draft (first at a.mbox:3)']
         """
         return [
@@ -53,7 +53,7 @@ class ImportSummary:
             for remark, count in self._remarks.most_common()
         ]
 
-    def summary(self) -> str:
+    def report(self) -> str:
         total = self.events.total()
         kinds = ", ".join(f"{count:,} {kind}" for kind, count in self.events.most_common())
         found = f"{total:,} valid event{'s' * (total != 1)}" + (f": {kinds}" if kinds else "")

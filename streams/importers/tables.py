@@ -90,9 +90,11 @@ def _rows(source: Source, lines: Iterator[str], header: _Header) -> Records:
         except csv.Error as error:
             last = header_line + rows.line_num
             reach = f", which takes in every line to {last}" if last > line else ""
-            source.tally.fault(source.at(line), f"a stray quote or overlong cell{reach} ({error})")
+            source.summary.fault(
+                source.at(line), f"a stray quote or overlong cell{reach} ({error})"
+            )
         except InvalidEventError as error:
-            source.tally.fault(source.at(line), str(error))
+            source.summary.fault(source.at(line), str(error))
 
 
 def _find_header(lines: Iterator[str]) -> _Header:
@@ -125,7 +127,7 @@ def _tie(source: Source, line: int, row: Row) -> Fields:
         raise InvalidEventError(f"the count {count[:40]!r} is not a plain whole number, like 1200")
     if not row.get("time"):
         # Ties add up, so the file's own time would count every row again each time it is saved.
-        source.tally.note(source.at(line), "without a date, dated 1970: a half-life drops them")
+        source.summary.note(source.at(line), "without a date, dated 1970: a half-life drops them")
     return {
         "type": "tie",
         "time": written_time(row["time"]) if row.get("time") else 0,
@@ -142,7 +144,7 @@ def _profile(source: Source, line: int, row: Row) -> Fields:
         raise InvalidEventError(f"the role {role[:40]!r} is none of {', '.join(get_args(Role))}")
     facts = filled(role=role, interests=_items(row, "interests"), manager=row.get("manager"))
     if not facts:
-        source.tally.skip(source.at(line), "no role, interests or manager")
+        source.summary.skip(source.at(line), "no role, interests or manager")
         return {}
     time = written_time(row["time"]) if row.get("time") else source.undated(line)
     return {"type": "profile", "time": time, "user": row["user"], **facts}

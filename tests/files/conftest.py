@@ -18,17 +18,17 @@ def write(tmp_path):
 
 
 @pytest.fixture
-def tally():
+def summary():
     return ImportSummary()
 
 
 @pytest.fixture
-def read(tally):
+def read(summary):
     """Events from paths. `into` keeps those that came before an error."""
 
     def read(*paths, user="me", into=None):
         events = [] if into is None else into
-        for chunk in read_files(paths, user=user, tally=tally):
+        for chunk in read_files(paths, user=user, summary=summary):
             events += map(json.loads, chunk.payloads)
         return events
 

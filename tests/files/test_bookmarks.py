@@ -11,7 +11,7 @@ def export(body):
     return f"<!DOCTYPE NETSCAPE-Bookmark-file-1>\n<H1>Bookmarks</H1>\n<DL><p>\n{body}\n</DL><p>\n"
 
 
-def test_folders_become_tags_but_the_browsers_own_do_not(write, read, tally):
+def test_folders_become_tags_but_the_browsers_own_do_not(write, read, summary):
     page = export(f"""
         <DT><H3 PERSONAL_TOOLBAR_FOLDER="true">Barre personnelle</H3>
         <DL><p>
@@ -41,7 +41,7 @@ second line
         },
         common | {"url": "https://b.example/", "title": "Golf"},
     ]
-    assert tally.remarks()[0].startswith("1 skipped, not a web page")
+    assert summary.remarks()[0].startswith("1 skipped, not a web page")
 
 
 @pytest.mark.parametrize("stamp", [DAY, DAY * 10**3, DAY * 10**6, (DAY + 11_644_473_600) * 10**6])

@@ -43,7 +43,7 @@ def test_a_folder_gives_each_documents_title_and_text(write, read, tmp_path):
     assert read(tmp_path / "deep" / ".." / "b.md") == [events[1]]
 
 
-def test_what_cannot_be_read_is_skipped_with_its_reason(write, read, tally, tmp_path):
+def test_what_cannot_be_read_is_skipped_with_its_reason(write, read, summary, tmp_path):
     write("good.txt", "valves")
     write("bad.pdf", "no")
     write("bad.docx", "no")
@@ -52,7 +52,7 @@ def test_what_cannot_be_read_is_skipped_with_its_reason(write, read, tally, tmp_
     write(".git/notes.txt", "secret")
     (tmp_path / "loop").symlink_to(tmp_path)
     assert [event["text"] for event in read(tmp_path)] == ["valves"]
-    remarks = "\n".join(tally.remarks())
+    remarks = "\n".join(summary.remarks())
     for reason in ("PDF is damaged", "Word file", "not UTF-8", "not JSON Lines", "hidden", "link"):
         assert reason in remarks
 
@@ -67,10 +67,10 @@ def test_a_word_file_that_lost_any_byte_is_read_or_refused(write, read):
     assert refused > 100
 
 
-def test_a_long_document_is_cut_and_says_so(write, read, tally):
+def test_a_long_document_is_cut_and_says_so(write, read, summary):
     [event] = read(write("log.txt", "valve\n" * MAX_TEXT_LENGTH))
     assert len(event["text"]) == MAX_TEXT_LENGTH
-    assert "text cut" in tally.remarks()[0]
+    assert "text cut" in summary.remarks()[0]
 
 
 def test_a_folder_with_nothing_usable_is_an_error_that_says_why(write, read, tmp_path):

@@ -79,11 +79,11 @@ def test_standard_input_is_read(monkeypatch):
     assert payloads("-") == LINES
 
 
-def test_checked_events_do_not_wait_for_a_pipe_to_end(monkeypatch, tally):
+def test_checked_events_do_not_wait_for_a_pipe_to_end(monkeypatch, summary):
     reader, writer = os.pipe()
     with os.fdopen(reader) as stdin, os.fdopen(writer, "wb", buffering=0) as pipe:
         monkeypatch.setattr(sys, "stdin", stdin)
-        chunks = read_files(["-"], tally=tally)
+        chunks = read_files(["-"], summary=summary)
         for line in LINES[:2]:
             pipe.write(line + b"\n")
             assert next(chunks).payloads == [line]

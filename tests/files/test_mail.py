@@ -89,7 +89,7 @@ def test_from_in_a_body_does_not_start_a_message(write, read, envelope, line_end
     ]
 
 
-def test_a_missing_date_comes_from_delivery_then_the_envelope_then_the_file(write, read, tally):
+def test_a_missing_date_comes_from_delivery_then_the_envelope_then_the_file(write, read, summary):
     delivered = mail(Date="never", Received="by mx; Fri, 2 Jan 2026 00:00:05 +0000")
     single = write("one.eml", mail(Date=""))
     events = read(write("all.mbox", mbox(delivered, mail(Date=""))), single)
@@ -98,7 +98,7 @@ def test_a_missing_date_comes_from_delivery_then_the_envelope_then_the_file(writ
         DAY + 86_400,
         single.stat().st_mtime // 1,
     ]
-    assert tally.remarks()[0].startswith("1 without a date")
+    assert summary.remarks()[0].startswith("1 without a date")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_one_message_gives_one_event_from_the_senders_and_a_recipients_mailbox(
     assert "text" not in blind
 
 
-def test_a_maildir_is_read_without_drafts_or_unfinished_deliveries(write, read, tally, tmp_path):
+def test_a_maildir_is_read_without_drafts_or_unfinished_deliveries(write, read, summary, tmp_path):
     write("Maildir/cur/1767312000.a.host:2,S", mail("read"))
     write("Maildir/cur/1767312001.b.host:2,DS", mail("draft"))
     write("Maildir/new/1767312002.c.host", mail("unread"))
@@ -173,7 +173,7 @@ def test_a_maildir_is_read_without_drafts_or_unfinished_deliveries(write, read, 
         "unread": False,
         "pills": True,
     }
-    assert any(remark.startswith("1 skipped, a draft") for remark in tally.remarks())
+    assert any(remark.startswith("1 skipped, a draft") for remark in summary.remarks())
 
 
 def test_unusable_messages_are_counted_and_finding_nothing_is_an_error(write, read):

@@ -36,7 +36,7 @@ def replay_command(
     `tiecast import` reads. If events are rejected, the rest are applied and the exit status is 1.
     """
     from tiecast.commands.progress import mover, progress_bar, stage_progress
-    from tiecast.state.people import group_key
+    from tiecast.state.people import count_people
     from tiecast.streams.importers.event_files import read_files
     from tiecast.streams.replay import replay
 
@@ -55,7 +55,7 @@ def replay_command(
         click.echo(rejection, err=True)
     if counts["rejected"] > len(rejections):
         click.echo("`tiecast rejected` lists the others.", err=True)
-    people = store.redis.scard(group_key(store.keys, "all"))
+    people = count_people(store)
     uncounted = [f"{counts[kind]:,} {kind}" for kind in ("bulk", "ignored") if counts[kind]]
     aside = f" ({', '.join(uncounted)})" if uncounted else ""
     click.echo(
@@ -100,17 +100,17 @@ def valid_payloads(
     from tiecast.streams.importers.event_files import read_files
     from tiecast.streams.importers.summary import ImportSummary
 
-    tally = ImportSummary()
+    summary = ImportSummary()
     try:
         with progress_bar("Reading", unit="B") as bar:
             for chunk in read_files(
-                paths, user=user, on_progress=mover(bar), tally=tally, output=output
+                paths, user=user, on_progress=mover(bar), summary=summary, output=output
             ):
                 yield chunk.payloads
     finally:
-        if tally.events:
-            click.echo(tally.summary(), err=summary_on_stderr)
-    if not tally.events:
+        if summary.events:
+            click.echo(summary.report(), err=summary_on_stderr)
+    if not summary.events:
         raise InputError(f"found no events in {', '.join(paths)}")
 
 
