@@ -1,10 +1,10 @@
 """The model in Redis, and the published keywords of its topics."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
 
-from tiecast.state.people import WRITERS, group_key
+from tiecast.state.people import WRITERS, group_key, stale_key
 from tiecast.state.redis.store import Reader, Store
 from tiecast.state.redis.transaction import Transaction
 
@@ -27,8 +27,21 @@ def read_model(store: Store, known: "Model | None" = None) -> "Model":
     return Model.from_bytes(packed) if isinstance(packed, bytes) else Model.untrained()
 
 
+class ModelSummary(NamedTuple):
+    version: str  # empty before the first model
+    topics: int
+    pinned: bool
+
+
+def read_summary(reader: Reader) -> ModelSummary:
+    """What can be known of the current model without unpacking it."""
+    key = reader.keys.private("model")
+    [(version, topics, pinned)] = reader.read([("HMGET", key, "version", "topics", "pinned")])
+    return ModelSummary((version or b"").decode(), int(topics or 0), pinned == b"1")
+
+
 def is_pinned(reader: Reader) -> bool:
-    return bool(reader.read([("HGET", reader.keys.private("model"), "pinned")])[0] == b"1")
+    return read_summary(reader).pinned
 
 
 def adopt(
@@ -56,7 +69,7 @@ def adopt(
             transaction.write("SET", key, msgspec.json.encode(document))
     if not same_topics:
         writers = (group_key(keys, group) for group in WRITERS)
-        transaction.write("SUNIONSTORE", keys.private("stale"), *writers)
+        transaction.write("SUNIONSTORE", stale_key(keys), *writers)
     transaction.start_generation()
 
 

@@ -78,7 +78,7 @@ class Lexicon:
         numbers = spellings.number(text, tokens)
         bounds = np.zeros(len(ends) + 1, np.int64)
         words, counts = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.int64)
-        _tally(
+        _count_words(
             numbers,
             tokens.flags,
             tokens.piece_ends,
@@ -109,7 +109,7 @@ def _pieces(terms: Mapping[str, int]) -> str:
 
 
 @njit(cache=True, nogil=True)
-def _tally(
+def _count_words(
     numbers: NDArray[np.int32],
     flags: NDArray[np.uint8],
     piece_ends: NDArray[np.int64],

@@ -7,17 +7,22 @@ from numba import njit
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from tiecast.models.text.given_names import GIVEN_NAMES, GIVEN_NAMES_IF_CAPITALISED
+from tiecast.models.arrays import grown
 from tiecast.models.text.scanner import MAX_WORD_BYTES, Tokens
 from tiecast.models.text.scripts import is_long_enough
-from tiecast.models.text.stop_words import MESSAGE_FILLERS, STOP_WORDS
+from tiecast.models.text.stop_words import (
+    GIVEN_NAMES,
+    GIVEN_NAMES_OR_WORDS,
+    MESSAGE_FILLERS,
+    STOP_WORDS,
+)
 
 WORD, STOP, FILLER, NAME, NAME_IF_CAPITALISED = range(5)
 _KINDS = (
     dict.fromkeys(STOP_WORDS, STOP)
     | dict.fromkeys(MESSAGE_FILLERS, FILLER)
     | dict.fromkeys(GIVEN_NAMES, NAME)
-    | dict.fromkeys(GIVEN_NAMES_IF_CAPITALISED - STOP_WORDS, NAME_IF_CAPITALISED)
+    | dict.fromkeys(GIVEN_NAMES_OR_WORDS - STOP_WORDS, NAME_IF_CAPITALISED)
 )
 _FIRST_CAPACITY = 1 << 10
 
@@ -76,9 +81,9 @@ class Spellings:
 
     def _grow(self) -> None:
         capacity = 4 * len(self.kinds)
-        self.kinds = np.pad(self.kinds, (0, capacity - self.entries))
+        self.kinds = grown(self.kinds, capacity)
         self.places = np.full(capacity, -1, np.int64)
-        self._word_of_entry = np.pad(self._word_of_entry, (0, capacity - self.entries))
+        self._word_of_entry = grown(self._word_of_entry, capacity)
         used = self._slots[self._slots[:, 1] > 0]
         hashes = used[np.argsort(used[:, 1]), 0]
         self._slots = np.zeros((2 * capacity, 2), np.uint64)

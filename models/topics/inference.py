@@ -1,10 +1,13 @@
 """Variational inference for LDA (Blei, Ng and Jordan, 2003), compiled, sparse and repeatable.
 
-Each round shares every word among topics in proportion to p(word | topic) exp(digamma(gamma)),
-then sets gamma to the prior plus the shares. Here a word brings only its likeliest topics, and a
-topic leaves the document once its share is negligible, so the cost does not grow with the number
-of topics. The start is fixed and the arithmetic is plain IEEE in a fixed order: a document gets
-the same weights in any batch.
+Each round shares every word w among the topics k, and then adds up the shares:
+
+    phi_wk = p(w | k) exp(digamma(gamma_k)) / (the same, summed over k)
+    gamma_k = prior + sum over w of count_w phi_wk
+
+Here a word brings only its likeliest topics, and a topic leaves the document once its share is
+negligible, so the cost does not grow with the number of topics. The start is fixed and the
+arithmetic is plain IEEE in a fixed order: a document gets the same weights in any batch.
 """
 
 from typing import NamedTuple
@@ -75,7 +78,7 @@ def _infer(
     explained: NDArray[np.float64],
 ) -> None:
     """A link joins one of the document's words to one topic that may have produced it."""
-    shares, pulls, previous = scratch[0], scratch[1], scratch[2]
+    shares, exp_digammas, previous = scratch[0], scratch[1], scratch[2]
     filled = 0
     for document in range(len(explained)):
         first = document_bounds[document]
@@ -90,8 +93,8 @@ def _infer(
                 link_topics[links], link_likelihoods[links] = topic, term_likelihoods[entry]
                 links += 1
                 active[alive] = topic
-                alive += pulls[topic] == 0
-                pulls[topic] = 1.0
+                alive += exp_digammas[topic] == 0
+                exp_digammas[topic] = 1.0
             link_ends[word] = links
 
         for round_ in range(_MAX_ROUNDS):
@@ -102,8 +105,8 @@ def _infer(
                 while link < link_ends[word]:
                     topic, likelihood = link_topics[link], link_likelihoods[link]
                     link_topics[kept], link_likelihoods[kept] = topic, likelihood
-                    total += likelihood * pulls[topic]
-                    kept += pulls[topic] > 0
+                    total += likelihood * exp_digammas[topic]
+                    kept += exp_digammas[topic] > 0
                     link += 1
                 link_ends[word] = kept
                 portion = counts[first + word] / total
@@ -113,13 +116,13 @@ def _infer(
             moved, staying = 0.0, 0
             for place in range(alive):
                 topic = active[place]
-                share = shares[topic] * pulls[topic]
+                share = shares[topic] * exp_digammas[topic]
                 moved += abs(share - previous[topic])
                 gamma = share + prior
                 # Within 0.03 of exp(digamma(gamma)), without a library's own rounding.
-                pull = gamma * gamma * gamma / (gamma * gamma + 0.5 * gamma + 0.25)
+                exp_digamma = gamma * gamma * gamma / (gamma * gamma + 0.5 * gamma + 0.25)
                 stays = share > _NEGLIGIBLE or round_ == 0
-                pulls[topic] = (gamma if round_ == 0 else pull) * stays
+                exp_digammas[topic] = (gamma if round_ == 0 else exp_digamma) * stays
                 shares[topic], previous[topic] = 0.0, share * stays
                 active[staying] = topic
                 staying += stays
@@ -146,5 +149,5 @@ def _infer(
                 int(previous[topic] / total * size * SCALE + 0.5),
             )
             filled += weights[filled] > 0
-            pulls[topic] = previous[topic] = 0.0
+            exp_digammas[topic] = previous[topic] = 0.0
         bounds[document + 1] = filled

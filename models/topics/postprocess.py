@@ -63,12 +63,12 @@ _TOPIC_SIZES, _POWERS = (3_000, 6_000), (1.0, 1.5)
 _TRACE = 0.05  # a term's count in a topic, below which it is dropped
 
 
-def without_duplicate_topics(learned: sparse.csr_array) -> sparse.csr_array:
+def sharpened(learned: sparse.csr_array) -> sparse.csr_array:
     """Give each term mostly to the topics that use it most, by a power of its counts.
 
     LDA spreads general words over every topic, which makes everyone's interests look alike.
 
-    >>> without_duplicate_topics(sparse.csr_array([[9e3, 3e3], [2, 2]])).toarray().round().tolist()
+    >>> sharpened(sparse.csr_array([[9e3, 3e3], [2, 2]])).toarray().round().tolist()
     [[10063.0, 1937.0], [2.0, 2.0]]
     """
     powers = learned.power(np.interp(learned.sum() / learned.shape[1], _TOPIC_SIZES, _POWERS))
@@ -103,7 +103,7 @@ def without_idle_topics(learned: sparse.csr_array, topics: int | None) -> sparse
     return sparse.hstack([learned] + [idle] * (topics - learned.shape[1]), format="csr")
 
 
-def likeness(new: TopicModel, old: TopicModel) -> NDArray[np.float64]:
+def cosines(new: TopicModel, old: TopicModel) -> NDArray[np.float64]:
     """New topics x old topics: the cosine of their word distributions."""
     old_terms = old.vocabulary.find(new.words)
     shared = np.flatnonzero(old_terms >= 0)
@@ -125,6 +125,6 @@ def renumbered(new: TopicModel, old: TopicModel) -> TopicModel:
 
     # Squared, so that one true match outweighs two vague ones.
     agreement = np.zeros((new.size, new.size))
-    agreement[: old.size] = likeness(new, old).T[: new.size] ** 2
+    agreement[: old.size] = cosines(new, old).T[: new.size] ** 2
     order = linear_sum_assignment(agreement, maximize=True)[1]
     return TopicModel(new.words, new.counts[:, order].sorted_indices(), new.prior)

@@ -11,7 +11,7 @@ from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.held_out import held_out_rows
 from tiecast.models.topics.postprocess import (
     merge_topics,
-    without_duplicate_topics,
+    sharpened,
     without_idle_topics,
     without_traces,
 )
@@ -65,9 +65,7 @@ def train_topics(
         learned = _refined(counts, _clustered(counts, topics))
     else:
         size = min(automatic_size(len(corpus.bags)), counts.shape[0])
-        learned = without_duplicate_topics(
-            _refined(counts, _sampled(counts, topics, size, on_progress))
-        )
+        learned = sharpened(_refined(counts, _sampled(counts, topics, size, on_progress)))
     on_progress(1.0)
     return TopicModel(
         vocabulary.words, without_idle_topics(without_traces(learned), topics), _PRIOR

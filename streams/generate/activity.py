@@ -116,20 +116,20 @@ class Bookmarks:
 
     def __init__(
         self,
-        shelf: SharedItems,
+        visits: SharedItems,
         names: NDArray[np.object_],
         rare_tags: range,
         random: np.random.Generator,
     ) -> None:
-        self._shelf, self._names, self._random = shelf, names, random
-        total = len(shelf.users)
+        self._visits, self._names, self._random = visits, names, random
+        total = len(visits.users)
         new = random.permutation(total) < len(rare_tags)
         tagged = new | (random.random(total) < _REUSED_RARE_TAG_SHARE * bool(rare_tags))
         words = np.array([*map(coined_word, rare_tags), None], dtype=object)
         self._rare = iter(words[np.where(tagged, _arrivals(new, random), -1)])
 
     def draw(self, times: list[int], writer: Writer) -> list[Fields]:
-        users, subjects, items = self._shelf.take(len(times))
+        users, subjects, items = self._visits.take(len(times))
         sizes = 1 + self._random.binomial(6, 0.4, len(times))
         slots = skewed_ranks(8, sizes.sum(), self._random)
         tags = writer.word(subjects.repeat(sizes), _item_rank(items.repeat(sizes), slots)).tolist()
@@ -158,12 +158,12 @@ class Bookmarks:
 class Files:
     """The first event about a file carries its text, and later ones only say who opened it."""
 
-    def __init__(self, shelf: SharedItems, names: NDArray[np.object_]) -> None:
-        self._shelf, self._names = shelf, names
+    def __init__(self, visits: SharedItems, names: NDArray[np.object_]) -> None:
+        self._visits, self._names = visits, names
         self._shared: set[str] = set()
 
     def draw(self, times: list[int], writer: Writer) -> list[Fields]:
-        users, subjects, items = self._shelf.take(len(times))
+        users, subjects, items = self._visits.take(len(times))
         events = []
         for time, user, folder, item, title, text in zip(
             times,

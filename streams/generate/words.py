@@ -7,16 +7,14 @@ from numpy.typing import NDArray
 
 WORDS_PER_SUBJECT = 16
 
-_FILLER = """the and for with about this that our your from will have should could before after
-    please thanks week today tomorrow update question note plan idea draft review"""
-_GIVEN = """ada amir ann bea bob carlos chen cy dara dee elif emil eve farah fay gus hana ian ines
-    jo kai kofi lena li mara max mei nia noor olga omar pia raj rosa sam tao uma vic wen yuki zoe"""
-_FAMILY = """abe adler baker bose costa cruz diaz dube eze falk gill haas ito jung kahn kim lind
-    lopez mori moss nagy novak okoro ortiz park patel quinn rao reyes sato silva tan toth ueda
-    vega wolf wu yang young zhou"""
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 
-FILLER = _FILLER.split()
+
+def _listed(name: str) -> list[str]:
+    return files(__package__).joinpath(f"{name}.txt").read_text("utf-8").split()
+
+
+FILLER = _listed("filler")
 
 
 def coined_word(number: int) -> str:
@@ -42,14 +40,18 @@ def subject_words(subjects: int) -> NDArray[np.object_]:
     >>> subject_words(2)[:, :3].tolist()
     [['pipeline', 'gas', 'compressor'], ['contract', 'clause', 'liability']]
     """
-    words = files(__package__).joinpath("subjects.txt").read_text("utf-8").split()
+    words = _listed("subjects")
     words += map(coined_word, range(len(words), subjects * WORDS_PER_SUBJECT))
     return np.array(words, dtype=object).reshape(-1, WORDS_PER_SUBJECT)[:subjects]
 
 
 def addresses(people: int, random: np.random.Generator) -> list[str]:
     """Distinct mail addresses, numbered once the plain names run out."""
-    names = [f"{given}.{family}" for given in _GIVEN.split() for family in _FAMILY.split()]
+    names = [
+        f"{given}.{family}"
+        for given in _listed("given_names")
+        for family in _listed("family_names")
+    ]
     random.shuffle(names)
     return [
         f"{names[number % len(names)]}{number // len(names) or ''}@example.org"

@@ -3,7 +3,7 @@
 from tiecast.errors import SettingsError
 from tiecast.models.model import Model
 from tiecast.state.model_files import load_model
-from tiecast.state.model_keys import adopt, is_pinned, read_model
+from tiecast.state.model_keys import adopt, is_pinned, read_model, read_summary
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.training import request_training
@@ -18,15 +18,14 @@ def load_pinned(folder: str, topics: int | None) -> Model:
 
 def pin(transaction: Transaction, model: Model) -> None:
     """Adopt the model, unless the store's history is expressed in another's topics."""
-    key = transaction.keys.private("model")
-    [(version, topics, pinned)] = transaction.read([("HMGET", key, "version", "topics", "pinned")])
-    same = version == model.version.encode()
-    if not same and (int(topics) or pinned == b"1"):
+    current = read_summary(transaction)
+    same = current.version == model.version
+    if not same and (current.topics or current.pinned):
         raise SettingsError(
-            f"the store uses model {version.decode()}, not {model.version}; leave --model out, "
+            f"the store uses model {current.version}, not {model.version}; leave --model out, "
             "or switch with `tiecast retrain --model DIR`"
         )
-    if pinned != b"1":
+    if not current.pinned:
         adopt(transaction, model, pinned=True, same_topics=same)
 
 
@@ -49,7 +48,7 @@ def switch_to(store: Store, model: Model) -> None:
     """Pin `model`, whatever was there. Everyone's history is then re-expressed."""
 
     def fill(transaction: Transaction) -> None:
-        [version] = transaction.read([("HGET", store.keys.private("model"), "version")])
-        adopt(transaction, model, pinned=True, same_topics=version == model.version.encode())
+        same = read_summary(transaction).version == model.version
+        adopt(transaction, model, pinned=True, same_topics=same)
 
     store.atomically(fill)

@@ -42,35 +42,37 @@ def learn(
     The current keywords are `safe_for` a minimum of so many writers. If more are needed now, they
     go however well they fit.
     """
-    shape, old = store.settings, current.topics
+    settings, old = store.settings, current.topics
     corpus, new = learn_topics(store, lambda share: on_progress(share * _TOPICS_SHARE))
     if new is None:
-        return TrainingResult(weighed(store, None), "found no word that may be learned")
-    min_writers = corpus.writers_needed(shape.min_writers)
+        return TrainingResult(with_fitted_weights(store, None), "found no word that may be learned")
+    min_writers = corpus.writers_needed(settings.min_writers)
     outcome = f"{new.size:,} topics from {len(corpus.bags):,} documents"
     held_out = corpus.bags.take(held_out_rows(corpus.bags))
     if old and len(held_out):
         before, after = (completion_likelihood(topics, held_out) for topics in (old, new))
         outcome += f" (held-out log-likelihood {after:.3f} a word, against {before:.3f})"
-        if after < before and min_writers <= safe_for and shape.topics in (None, old.size):
+        if after < before and min_writers <= safe_for and settings.topics in (None, old.size):
             outcome = f"kept the model over {outcome}"
             return TrainingResult(current, outcome, _mean_fit(old, held_out), safe_for)
     if old:
         new = renumbered(new, old)
     expected_fit = _mean_fit(new, held_out if len(held_out) else corpus.bags)
-    return TrainingResult(weighed(store, new), f"learned {outcome}", expected_fit, min_writers)
+    return TrainingResult(
+        with_fitted_weights(store, new), f"learned {outcome}", expected_fit, min_writers
+    )
 
 
 def learn_topics(
     store: Store, on_progress: Callable[[float], None] = lambda share: None
 ) -> tuple[Corpus, TopicModel | None]:
     """A sample of the store's documents, and its topics if any word may be learned."""
-    shape = store.settings
-    corpus = read_corpus(store, Lexicon(), documents_needed(shape.topics))
-    return corpus, train_topics(corpus, shape.topics, shape.min_writers, on_progress)
+    settings = store.settings
+    corpus = read_corpus(store, Lexicon(), documents_needed(settings.topics))
+    return corpus, train_topics(corpus, settings.topics, settings.min_writers, on_progress)
 
 
-def weighed(store: Store, topics: TopicModel | None) -> Model:
+def with_fitted_weights(store: Store, topics: TopicModel | None) -> Model:
     """`topics`, with the diffusion's weights that suit them on the store's network."""
     network = read_network(store, topics)
     return Model(topics, fit_weights(network, topics.similarity if topics else None))
@@ -102,12 +104,14 @@ class TrainingRun:
 
     def _run(self) -> None:
         try:
-            self.future.set_result(self._reweigh() if self.reason == "weights" else self._retrain())
+            self.future.set_result(
+                self._refit_weights() if self.reason == "weights" else self._retrain()
+            )
         except Exception as error:
             self.future.set_exception(error)
 
-    def _reweigh(self) -> tuple[Model, Record]:
-        model = weighed(self._store, self._current.topics)
+    def _refit_weights(self) -> tuple[Model, Record]:
+        model = with_fitted_weights(self._store, self._current.topics)
         return model, replace(self._last, weighed_at=self._totals.events)
 
     def _retrain(self) -> tuple[Model, Record]:

@@ -39,14 +39,14 @@ def train_command(files: tuple[str, ...], out: str, user: str | None, settings: 
             counts, rejections = ingest_all(store, settings.identities(store), chunks)
         with progress_bar("train", total=100) as bar:
             move = mover(bar)
-            lesson = learn(
+            result = learn(
                 store, Model.untrained(), on_progress=lambda share: move(int(100 * share), 100)
             )
-    save_model(lesson.model, out)
+    save_model(result.model, out)
     for rejection in rejections:
         click.echo(rejection, err=True)
     click.echo(
-        f"model {lesson.model.version} in {out}: {lesson.outcome}; "
+        f"model {result.model.version} in {out}: {result.outcome}; "
         f"{counts['rejected']:,} events rejected; {time.monotonic() - started:.1f} s",
         err=True,
     )
