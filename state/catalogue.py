@@ -1,6 +1,6 @@
-"""The sorted sets that find people and items by interest, and the ledger that keeps them exact.
+"""The sorted sets that find people and items by interest, and the section that keeps them exact.
 
-The ledger records where each person and item is listed, so one can be moved or withdrawn without
+The section records where each person and item is listed, so one can be moved or withdrawn without
 searching, and an unchanged one costs no write.
 """
 
@@ -17,7 +17,7 @@ from tiecast.state.profiles import Profile
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Argument, Transaction
 
-Ledger = Literal["people", "items"]
+Section = Literal["people", "items"]
 # For each member, its score in each sorted set, by that set's key without the namespace.
 Listing = dict[str, dict[str, int]]
 Traits = dict[int | str, float]
@@ -80,11 +80,11 @@ def signature(traits: Iterable[int | str]) -> str:
     >>> signature(["gas", "law"]).startswith(signature(["gas"]))
     True
     """
-    return "".join(map(_mark, islice(traits, _SIGNATURE_LENGTH)))
+    return "".join(map(_short_hash, islice(traits, _SIGNATURE_LENGTH)))
 
 
 @lru_cache(1 << 14)
-def _mark(trait: int | str) -> str:
+def _short_hash(trait: int | str) -> str:
     return xxh32_hexdigest(str(trait).encode())[:4]
 
 
@@ -92,16 +92,16 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Listing).decode
 
 
-def read_listed(store: Store, ledger: Ledger) -> list[str]:
-    """Everything that a ledger holds, sorted."""
-    entries = store.redis.hscan_iter(store.keys.private("catalogue", ledger), count=2_000)
+def read_listed(store: Store, section: Section) -> list[str]:
+    """Everything that a section holds, sorted."""
+    entries = store.redis.hscan_iter(store.keys.private("catalogue", section), count=2_000)
     return sorted({name.decode() for name, _ in entries})
 
 
-def relist(transaction: Transaction, ledger: Ledger, listings: Mapping[str, Listing]) -> None:
+def relist(transaction: Transaction, section: Section, listings: Mapping[str, Listing]) -> None:
     """Replace what is listed under each name. An empty listing withdraws it."""
-    ledger_key = transaction.keys.private("catalogue", ledger)
-    (stored,) = transaction.store.read([("HMGET", ledger_key, *listings)])
+    listings_key = transaction.keys.private("catalogue", section)
+    (stored,) = transaction.store.read([("HMGET", listings_key, *listings)])
     added: dict[str, list[Argument]] = defaultdict(list)
     removed: dict[str, list[str]] = defaultdict(list)
     recorded: list[Argument] = []
@@ -121,9 +121,9 @@ def relist(transaction: Transaction, ledger: Ledger, listings: Mapping[str, List
         if packed:
             recorded += name, packed
         else:
-            transaction.write("HDEL", ledger_key, name)
+            transaction.write("HDEL", listings_key, name)
     prefix = transaction.keys.public("")
     transaction.writes += [("ZREM", prefix + key, *members) for key, members in removed.items()]
     transaction.writes += [("ZADD", prefix + key, *flat) for key, flat in added.items()]
     if recorded:
-        transaction.write("HSET", ledger_key, *recorded)
+        transaction.write("HSET", listings_key, *recorded)

@@ -17,7 +17,7 @@ import numpy as np
 from tiecast.models.tags import lcm
 from tiecast.models.tags.ranking import SATURATION
 from tiecast.models.tags.tables import Array, grown
-from tiecast.models.tags.tag_sets import Shift, TagSets
+from tiecast.models.tags.tag_sets import SetChanges, TagSets
 
 # Mining a tag to full depth costs about this many scans of its posts.
 _SCANS_TO_MINE = 3
@@ -53,14 +53,14 @@ class ClosedSets:
     def saturated(self) -> list[int]:
         return list(self._coarse)
 
-    def update(self, shift: Shift) -> tuple[list[Topic], list[Topic]]:
+    def update(self, changes: SetChanges) -> tuple[list[Topic], list[Topic]]:
         """Follow a move of the tag sets. Returns the topics that began and those that ended."""
         self._allowed = grown(self._allowed, len(self._sets.names))
         self._scratch = grown(self._scratch, len(self._sets.names))
         self._proven.clear()
         shrunk: set[int] = set()
         saturated = set(self._coarse)
-        for region, lost_posts in self._regions(shift):
+        for region, lost_posts in self._regions(changes):
             self._mine_within(region, lost_posts)
             shrunk.update(region if lost_posts else ())
         # More posts never mean fewer closed sets, so only a loss can end saturation.
@@ -68,23 +68,23 @@ class ClosedSets:
             if tag not in self._proven and (found := self._mine_all(tag)) is not None:
                 del self._coarse[tag]
                 self._revise(self._of_tag[tag], found)
-        self._bound([tag for tag in shift.touched.tolist() if self._is_saturated(tag)])
+        self._bound([tag for tag in changes.touched.tolist() if self._is_saturated(tag)])
         existed, self._existed = self._existed, {}
         began = [topic for topic, was in existed.items() if not was and topic in self.supports]
         return began, [
             topic for topic, was in existed.items() if was and topic not in self.supports
         ]
 
-    def _regions(self, shift: Shift) -> Iterable[tuple[list[int], bool]]:
+    def _regions(self, changes: SetChanges) -> Iterable[tuple[list[int], bool]]:
         """Each changed set by itself, or all their tags at once where that is cheaper."""
         counts = self._sets.counts
-        if len(shift.gains) > _SCANS_TO_MINE:
-            apart, together = counts[shift.tags] + 1, counts[shift.touched] + 1
+        if len(changes.gains) > _SCANS_TO_MINE:
+            apart, together = counts[changes.tags] + 1, counts[changes.touched] + 1
             if apart.sum() > _SCANS_TO_MINE * together.sum():
-                return [(shift.touched.tolist(), bool((shift.gains < 0).any()))]
-        tags = shift.tags.tolist()
-        regions = (tags[start:end] for start, end in pairwise(shift.starts.tolist()))
-        return zip(regions, (shift.gains < 0).tolist(), strict=True)
+                return [(changes.touched.tolist(), bool((changes.gains < 0).any()))]
+        tags = changes.tags.tolist()
+        regions = (tags[start:end] for start, end in pairwise(changes.starts.tolist()))
+        return zip(regions, (changes.gains < 0).tolist(), strict=True)
 
     def _mine_within(self, region: list[int], lost_posts: bool) -> None:
         """Make the subsets of a region exact, each under its rarest unsaturated tag."""

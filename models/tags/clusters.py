@@ -12,7 +12,7 @@ import numpy as np
 from tiecast.models.tags.heads import heads_of, revise_heads
 from tiecast.models.tags.post_table import Owners, PostTable
 from tiecast.models.tags.ranking import HEAD
-from tiecast.models.tags.tables import NOTHING, Array, distinct, grown
+from tiecast.models.tags.tables import NOTHING, Array, sorted_union, grown
 from tiecast.models.tags.topic_table import TopicCounts, TopicTable
 
 
@@ -48,11 +48,11 @@ class Clusters:
         The clusters are right once the iterator is spent.
         """
         self._clear(began)
-        for owners, tally in self._recount(posts, self._posts.previous):
+        for owners, counts in self._recount(posts, self._posts.previous):
             best = heads_of(
-                tally.starts, tally.topics, tally.now, tally.now > 0, self._topics.order
+                counts.starts, counts.topics, counts.now, counts.now > 0, self._topics.order
             )
-            yield OwnerTopics(owners, *best, tally.topics[tally.now != tally.before])
+            yield OwnerTopics(owners, *best, counts.topics[counts.now != counts.before])
         self._empty.fill(False)
         if stale := self._stale.nonzero()[0].tolist():
             self._clear(stale)
@@ -72,12 +72,12 @@ class Clusters:
         self._empty[topics], self._stale[topics] = True, False
 
     def _recount(self, posts: Array, before: Array) -> Iterator[tuple[Array, TopicCounts]]:
-        owners = distinct(self.owners.of_post[posts])
+        owners = sorted_union(self.owners.of_post[posts])
         starts, theirs = self.owners.posts.of(owners)
-        for tally in self._topics.tally(starts, self._posts.counted[theirs], before[theirs]):
+        for counts in self._topics.count_posts(starts, self._posts.counted[theirs], before[theirs]):
             revise_heads(
-                *(owners[tally.rows], tally.starts, tally.topics, tally.now, tally.before),
+                *(owners[counts.rows], counts.starts, counts.topics, counts.now, counts.before),
                 *(self._empty, self.owners.names.order),
                 *(self.sizes, self._ids, self._scores, self._stale),
             )
-            yield owners[tally.rows], tally
+            yield owners[counts.rows], counts

@@ -11,7 +11,7 @@ from tiecast.models.tags.heads import heads_of
 from tiecast.models.tags.pairs import PairCounts
 from tiecast.models.tags.post_table import PostTable
 from tiecast.models.tags.ranking import SATURATION
-from tiecast.models.tags.tables import NOTHING, Array, distinct
+from tiecast.models.tags.tables import NOTHING, Array, sorted_union
 from tiecast.models.tags.topic_table import TopicTable
 from tiecast.models.tags.trends import Trends
 
@@ -56,25 +56,25 @@ class TagIndex:
     def advance(self) -> Update:
         """Bring counts, pairs, topics and trends up to date with what was put."""
         posts = around = self.posts.advance()
-        shift = self.sets.move(self.posts.counted[posts], self.posts.previous[posts])
-        began, ended = self.closed.update(shift)
+        changes = self.sets.move(self.posts.counted[posts], self.posts.previous[posts])
+        began, ended = self.closed.update(changes)
         if began or ended:
             self.topics.replace(ended, began)
             around = self.posts.around(began + ended, besides=posts)
         numbers = [self.topics.numbers[topic] for topic in began]
         spelled = list(map(self.topics.spell, ended))
-        update = Update(posts, around, shift.touched, self._pairs.update(shift), numbers, spelled)
+        update = Update(posts, around, changes.touched, self._pairs.update(changes), numbers, spelled)
         update.topics += np.array(numbers, np.int32), self.trends.update(posts, numbers, around)
         return update
 
     def follow(self, update: Update, clusters: Clusters) -> Iterator[OwnerTopics]:
         for some in clusters.update(update.posts_to_recount, update.began):
-            update.topics.append(distinct(some.moved))
+            update.topics.append(sorted_union(some.moved))
             yield some
 
     def revised_topics(self, update: Update) -> list[int]:
         numbers, members = self.topics.numbers, self.topics.members
-        touched: list[int] = distinct(*update.topics).tolist()
+        touched: list[int] = sorted_union(*update.topics).tolist()
         return [topic for topic in touched if numbers.get(members[topic]) == topic]
 
     def newest_urls(self, users: Array) -> tuple[Array, Array, Array]:

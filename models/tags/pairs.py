@@ -3,8 +3,8 @@
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import Array, Numbering, distinct, grown, number_pair
-from tiecast.models.tags.tag_sets import Shift
+from tiecast.models.tags.tables import Array, PairIndex, sorted_union, grown, number_pair
+from tiecast.models.tags.tag_sets import SetChanges
 
 _PAIRS_AT_ONCE = 1 << 20
 
@@ -40,22 +40,22 @@ class PairCounts:
     """
 
     def __init__(self) -> None:
-        self._pairs = Numbering()
+        self._pairs = PairIndex()
         self._counts: Array = np.zeros(0, np.int32)
 
-    def update(self, shift: Shift) -> tuple[Array, Array, Array]:
+    def update(self, changes: SetChanges) -> tuple[Array, Array, Array]:
         """Returns each touched pair, as its lower tag, its higher tag and its new count."""
-        lengths = shift.starts[1:] - shift.starts[:-1]
+        lengths = changes.starts[1:] - changes.starts[:-1]
         ends = (lengths * (lengths - 1) // 2).cumsum()
-        pairs, touched, first, done = self._pairs, [shift.tags[:0]], 0, 0
+        pairs, touched, first, done = self._pairs, [changes.tags[:0]], 0, 0
         while first < len(ends):
             last = max(first + 1, int(ends.searchsorted(done + _PAIRS_AT_ONCE)))
             some = np.empty(ends[last - 1] - done, np.int32)
             pairs.reserve(len(some))
             self._counts = grown(self._counts, len(pairs.keys))
-            rows = shift.starts[first : last + 1], shift.tags, shift.gains[first:last]
+            rows = changes.starts[first : last + 1], changes.tags, changes.gains[first:last]
             _count(pairs.slots, pairs.keys, pairs.size, self._counts, *rows, some)
             touched.append(some)
             first, done = last, done + len(some)
-        numbers = distinct(*touched)
+        numbers = sorted_union(*touched)
         return *pairs.pairs(numbers), self._counts[numbers]

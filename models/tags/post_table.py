@@ -7,7 +7,7 @@ from operator import itemgetter
 import numpy as np
 
 from tiecast.models.clock import SECONDS_PER_DAY, current_day
-from tiecast.models.tags.tables import NOTHING, Array, Chains, Names, Numbering, distinct, grown
+from tiecast.models.tags.tables import NOTHING, Array, LinkedLists, Names, PairIndex, sorted_union, grown
 from tiecast.models.tags.tag_sets import TagSets
 
 # A user, a URL, the current tags and their time. With tags None, there is no such post.
@@ -20,7 +20,7 @@ class Owners:
     def __init__(self) -> None:
         self.names = Names()
         self.of_post: Array = np.zeros(0, np.int32)
-        self.posts = Chains()
+        self.posts = LinkedLists()
 
     def attach(self, posts: Array, owners: Array, posts_in_all: int) -> None:
         self.of_post = grown(self.of_post, posts_in_all)
@@ -31,14 +31,14 @@ class Owners:
 class PostTable:
     """A (user, URL) keeps its row through retagging and deletion.
 
-    `filed` is each post's tag set. `counted` is the same inside the window and NOTHING outside;
+    `stored` is each post's tag set. `counted` is the same inside the window and NOTHING outside;
     `previous` is `counted` as it stood before the last `advance`.
     """
 
     def __init__(self, window: int | None) -> None:
         self.sets = TagSets()
         self.users, self.urls = Owners(), Owners()
-        self.filed: Array = np.zeros(0, np.int32)
+        self.stored: Array = np.zeros(0, np.int32)
         self.counted: Array = np.zeros(0, np.int32)
         self.previous: Array = np.zeros(0, np.int32)
         self.times: Array = np.zeros(0, np.float64)
@@ -48,8 +48,8 @@ class PostTable:
         self.size = 0  # how many posts count
         self._window = window
         self._clock_is_set = False
-        self._rows = Numbering()
-        self._posts_of_set = Chains()
+        self._rows = PairIndex()
+        self._posts_of_set = LinkedLists()
         self._put: list[Array] = []
         self._advanced: Array = np.zeros(0, np.int32)
 
@@ -69,10 +69,10 @@ class PostTable:
         posts = self._number(users, urls)
         nodes = self.sets.number([some or () for some in tags])
         present = np.array([some is not None for some in tags])
-        retagged = present & (self.filed[posts] != nodes)
+        retagged = present & (self.stored[posts] != nodes)
         self._posts_of_set.add(nodes[retagged], posts[retagged], len(self.sets.trie))
-        left = self.days[posts[self.filed[posts] != NOTHING]].tolist()
-        self.filed[posts] = np.where(present, nodes, NOTHING)
+        left = self.days[posts[self.stored[posts] != NOTHING]].tolist()
+        self.stored[posts] = np.where(present, nodes, NOTHING)
         self.times[posts] = times
         self.days[posts] = self.times[posts] // SECONDS_PER_DAY
         came = self.days[posts[present]].tolist()
@@ -85,19 +85,19 @@ class PostTable:
     def advance(self) -> Array:
         """Set the clock and count what was put. Returns the posts put or crossed by the window."""
         self.previous[self._advanced] = self.counted[self._advanced]
-        posts, self._put = distinct(self._advanced[:0], *self._put), []
+        posts, self._put = sorted_union(self._advanced[:0], *self._put), []
         opened_on = self.first_day
         if not self._clock_is_set:
             self.today, self._clock_is_set = current_day(self.posts_by_day), True
         if self.first_day is None:
-            self.counted[posts] = self.filed[posts]
+            self.counted[posts] = self.stored[posts]
         else:
             if opened_on != self.first_day:
-                inside = (self.days >= self.first_day) & (self.filed != NOTHING)
+                inside = (self.days >= self.first_day) & (self.stored != NOTHING)
                 crossed = (inside != (self.counted != NOTHING)).nonzero()[0]
-                posts = distinct(posts, crossed.astype(np.int32))
+                posts = sorted_union(posts, crossed.astype(np.int32))
             inside = self.days[posts] >= self.first_day
-            self.counted[posts] = np.where(inside, self.filed[posts], NOTHING)
+            self.counted[posts] = np.where(inside, self.stored[posts], NOTHING)
         self.size += int(np.count_nonzero(self.counted[posts] != NOTHING))
         self.size -= int(np.count_nonzero(self.previous[posts] != NOTHING))
         self._advanced = posts
@@ -107,7 +107,7 @@ class PostTable:
         """Posts that include `besides` and all with a topic's tags, inside the window or not."""
         if len(besides) == len(self._rows):
             return besides
-        return distinct(besides, self._posts_of_set.of(self.sets.around(topics))[1])
+        return sorted_union(besides, self._posts_of_set.of(self.sets.around(topics))[1])
 
     def _number(self, user_names: Sequence[str], url_names: Sequence[str]) -> Array:
         users, urls = self.users.names.numbers(user_names), self.urls.names.numbers(url_names)
@@ -116,8 +116,8 @@ class PostTable:
         new, size = posts >= known, len(self._rows)
         self.users.attach(posts[new], users[new], size)
         self.urls.attach(posts[new], urls[new], size)
-        if size > len(self.filed):
-            self.filed = grown(self.filed, size, NOTHING)
+        if size > len(self.stored):
+            self.stored = grown(self.stored, size, NOTHING)
             self.counted = grown(self.counted, size, NOTHING)
             self.previous = grown(self.previous, size, NOTHING)
             self.times, self.days = grown(self.times, size), grown(self.days, size)

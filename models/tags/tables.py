@@ -23,7 +23,7 @@ def grown(array: Array, size: int, fill: int = 0) -> Array:
     return longer
 
 
-def firsts(ordered: Array) -> Array:
+def run_starts(ordered: Array) -> Array:
     """Where each run of equal values starts."""
     starts = np.ones(len(ordered), np.bool_)
     np.not_equal(ordered[1:], ordered[:-1], out=starts[1:])
@@ -32,16 +32,16 @@ def firsts(ordered: Array) -> Array:
 
 def runs(ordered: Array) -> Iterator[tuple[int, int, int]]:
     """Each distinct value, with where its run starts and ends."""
-    starts = firsts(ordered)
+    starts = run_starts(ordered)
     bounds = pairwise([*starts.tolist(), len(ordered)])
     return ((value, *run) for value, run in zip(ordered[starts].tolist(), bounds, strict=True))
 
 
-def distinct(*arrays: Array) -> Array:
+def sorted_union(*arrays: Array) -> Array:
     """The sorted union. Sorting beats np.unique's hashing here at every size."""
     values = np.concatenate(arrays)
     values.sort()
-    return values[firsts(values)] if len(values) > 1 else values
+    return values[run_starts(values)] if len(values) > 1 else values
 
 
 class Names(dict[str, int]):
@@ -99,10 +99,10 @@ def _number_pairs(
         numbers[i] = number_pair(slots, keys, size, np.int64(highs[i]), np.int64(lows[i]))  # type: ignore[arg-type]
 
 
-class Numbering:
+class PairIndex:
     """Numbers pairs of integers as they are first seen.
 
-    >>> Numbering().numbers(np.int32([5, 7, 5]), np.int32([1, 1, 1])).tolist()
+    >>> PairIndex().numbers(np.int32([5, 7, 5]), np.int32([1, 1, 1])).tolist()
     [0, 1, 0]
     """
 
@@ -156,12 +156,12 @@ def _follow(last: Array, cells: Array, owners: Array, starts: Array, values: Arr
         starts[i + 1] = size
 
 
-class Chains:
+class LinkedLists:
     """For each owner, a list that only grows.
 
-    >>> chains = Chains()
-    >>> chains.add(np.int32([0, 1, 0]), np.int32([7, 8, 9]), owners_in_all=2)
-    >>> [part.tolist() for part in chains.of(np.int32([0, 1]))]
+    >>> lists = LinkedLists()
+    >>> lists.add(np.int32([0, 1, 0]), np.int32([7, 8, 9]), owners_in_all=2)
+    >>> [part.tolist() for part in lists.of(np.int32([0, 1]))]
     [[0, 2, 3], [9, 7, 8]]
     """
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiecast.models.tags.tables import NOTHING, Array, Names, distinct, grown
+from tiecast.models.tags.tables import NOTHING, Array, Names, sorted_union, grown
 from tiecast.models.tags.trie import SetTrie
 
 _FEW_TOPICS = 200
 
 
-class Shift(NamedTuple):
+class SetChanges(NamedTuple):
     """Tag sets whose number of posts changed, spelled out, and the distinct tags in them."""
 
     starts: Array
@@ -31,8 +31,8 @@ class TagSets:
     """
     >>> sets = TagSets()
     >>> nodes = sets.number([("food", "recipes"), ("food",), ("food", "recipes")])
-    >>> shift = sets.move(came=nodes, went=nodes[:0])
-    >>> sets.counts[: len(sets.names)].tolist(), shift.gains.tolist()
+    >>> changes = sets.move(came=nodes, went=nodes[:0])
+    >>> sets.counts[: len(sets.names)].tolist(), changes.gains.tolist()
     ([3, 2], [1, 2])
     """
 
@@ -50,13 +50,13 @@ class TagSets:
         self.counts = grown(self.counts, len(self.names))
         self.posts = grown(self.posts, len(self.trie))
         self._listed = grown(self._listed, len(self.trie))
-        self._list(distinct(nodes[~self._listed[nodes]]))
+        self._list(sorted_union(nodes[~self._listed[nodes]]))
         return nodes
 
-    def move(self, came: Array, went: Array) -> Shift:
+    def move(self, came: Array, went: Array) -> SetChanges:
         """Count one more post for each set that came, and one fewer for each that went."""
         came, went = came[came != NOTHING], went[went != NOTHING]
-        nodes = distinct(came, went)
+        nodes = sorted_union(came, went)
         before = self.posts[nodes]
         np.add.at(self.posts, came, 1)
         np.subtract.at(self.posts, went, 1)
@@ -64,7 +64,7 @@ class TagSets:
         nodes, gains = nodes[gains != 0], gains[gains != 0]
         starts, tags = self.trie.spell(nodes)
         np.add.at(self.counts, tags, gains.repeat(starts[1:] - starts[:-1]))
-        return Shift(starts, tags, gains, distinct(tags))
+        return SetChanges(starts, tags, gains, sorted_union(tags))
 
     def with_tag(self, tag: int) -> Array:
         """Every set ever numbered that has the tag."""
@@ -74,8 +74,8 @@ class TagSets:
         """Sets that include all the supersets of the topics, and few others if these are few."""
         rarest = [min(topic, key=lambda tag: len(self._sets_of_tag[tag])) for topic in topics]
         if len(topics) > _FEW_TOPICS:
-            return distinct(*map(self.with_tag, set(rarest)))
-        return distinct(*map(self._supersets, topics, rarest))
+            return sorted_union(*map(self.with_tag, set(rarest)))
+        return sorted_union(*map(self._supersets, topics, rarest))
 
     def _supersets(self, topic: Sequence[int], rarest: int) -> Array:
         nodes = self.with_tag(rarest)

@@ -28,7 +28,7 @@ class TopicCounts(NamedTuple):
 
 
 @njit(cache=True, nogil=True)
-def _tally(
+def _count_posts(
     starts: Array,
     now: Array,
     before: Array,
@@ -102,7 +102,7 @@ class TopicTable:
             self._trie, self._ended, changed = SubsetTrie(), 0, list(self.numbers)
         self._trie.assign(changed, [self.numbers.get(topic, NOTHING) for topic in changed])
 
-    def tally(self, starts: Array, now: Array, before: Array) -> Iterator[TopicCounts]:
+    def count_posts(self, starts: Array, now: Array, before: Array) -> Iterator[TopicCounts]:
         """Count the topics in each row of posts, given each post's tag set at two times."""
         needed = max(len(self._trie), len(self._sets.names))
         if needed > self._scratch.shape[1]:
@@ -113,6 +113,6 @@ class TopicTable:
             some = starts[first : first + _ROWS + 1]
             ends = np.zeros(len(some), np.int64)
             out = np.empty((3, _ENTRIES + len(self.tags)), np.int32)
-            rows = _tally(some, now, before, *tables, self._scratch, ends, out)
+            rows = _count_posts(some, now, before, *tables, self._scratch, ends, out)
             yield TopicCounts(slice(first, first + rows), ends[: rows + 1], *out[:, : ends[rows]])
             first += rows

@@ -41,7 +41,7 @@ class Trends:
     def update(self, posts: Array, began: list[int], around_began: Array) -> Array:
         """Follow changed posts and new topics; returns the topics whose figures may have moved."""
         table = self._posts
-        self._sets = grown(self._sets, len(table.filed), NOTHING)
+        self._sets = grown(self._sets, len(table.stored), NOTHING)
         self._counts = grown(self._counts, len(self._topics.tags))
         moved = []
         if (table.today, self._days_of_history()) != (self._today, self._usual_days):
@@ -52,8 +52,8 @@ class Trends:
         if began:
             fresh = np.zeros_like(self._counts)
             sets = self._sets[around_began]
-            for tally in self._topics.tally(np.array([0, len(sets)]), *sets.T.copy()):
-                fresh[tally.topics, 0], fresh[tally.topics, 1] = tally.now, tally.before
+            for counts in self._topics.count_posts(np.array([0, len(sets)]), *sets.T.copy()):
+                fresh[counts.topics, 0], fresh[counts.topics, 1] = counts.now, counts.before
             self._counts[began] = fresh[began]
         return np.concatenate([posts[:0], *moved])
 
@@ -66,15 +66,15 @@ class Trends:
         moved = []
         for period, inside in enumerate(periods):
             now, before = (
-                np.where(inside, self._posts.filed[posts], NOTHING),
+                np.where(inside, self._posts.stored[posts], NOTHING),
                 self._sets[posts, period],
             )
             if (changed := now != before).any():
                 self._sets[posts, period] = now
                 now, before = now[changed], before[changed]
-                for tally in self._topics.tally(np.array([0, len(now)]), now, before):
-                    self._counts[tally.topics, period] += tally.now - tally.before
-                    moved.append(tally.topics)
+                for counts in self._topics.count_posts(np.array([0, len(now)]), now, before):
+                    self._counts[counts.topics, period] += counts.now - counts.before
+                    moved.append(counts.topics)
         return moved
 
     def _days_of_history(self) -> int:

@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import Array, Numbering, number_pair
+from tiecast.models.tags.tables import Array, PairIndex, number_pair
 
 EMPTY_SET = 0
 TAG_BITS = 0xFFFFFFFF
@@ -47,7 +47,7 @@ def _spell(keys: Array, nodes: Array, starts: Array) -> Array:
     return tags
 
 
-class SetTrie(Numbering):
+class SetTrie(PairIndex):
     """A node is the pair (parent, greatest tag). Sets travel as row starts and tags end to end.
 
     >>> trie = SetTrie()

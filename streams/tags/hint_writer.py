@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.tables import NOTHING, Array, distinct, runs
+from tiecast.models.tags.tables import NOTHING, Array, sorted_union, runs
 from tiecast.state.redis.keys import Keys
 from tiecast.state.redis.transaction import Command
 from tiecast.state.tags.hints import BUCKETS, hint_writes, marks_key
@@ -30,7 +30,7 @@ class HintWriter:
         if self._outdated > table.size // 2 + _ALWAYS_TOLERATED:
             posts, replace, self._outdated = table.everything(), True, 0
         posts = posts[table.counted[posts] != NOTHING]
-        yield from self._marks(distinct(table.users.of_post[posts]))
+        yield from self._marks(sorted_union(table.users.of_post[posts]))
         marks = table.users.names.order[table.users.of_post[posts]].astype(">u4")
         # A URL's order is the hash that is also its field among a user's posts.
         fields = table.urls.names.order[table.urls.of_post[posts]]

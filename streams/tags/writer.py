@@ -13,7 +13,7 @@ import numpy as np
 from tiecast.models.tags.clusters import OwnerTopics
 from tiecast.models.tags.index import TagIndex, Update
 from tiecast.models.tags.ranking import topic_key
-from tiecast.models.tags.tables import Array, distinct, runs
+from tiecast.models.tags.tables import Array, sorted_union, runs
 from tiecast.models.tags.trends import trend_score
 from tiecast.state.changelog import Changes
 from tiecast.state.people import slices
@@ -68,7 +68,7 @@ class TagWriter:
     def _related(self, update: Update, replace: bool) -> Writes:
         lower, higher, counts = update.pairs
         tags = np.concatenate([lower, higher])
-        for alone in np.setdiff1d(update.tags, distinct(tags)).tolist() if replace else ():
+        for alone in np.setdiff1d(update.tags, sorted_union(tags)).tolist() if replace else ():
             yield "UNLINK", self._keys.related + self._tags[alone]
         others, counts = np.concatenate([higher, lower]), np.concatenate([counts, counts])
         order = tags.argsort()
