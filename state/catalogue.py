@@ -1,7 +1,7 @@
-"""The sorted sets that find people and items by interest, and the section that keeps them exact.
+"""The sorted sets that find people and items by interest, and the listings that keep them exact.
 
-The section records where each person and item is listed, so one can be moved or withdrawn without
-searching, and an unchanged one costs no write.
+A listing records where one person or item is listed, so that it can be moved or withdrawn
+without searching, and an unchanged one costs no write.
 """
 
 from collections import defaultdict
@@ -93,9 +93,14 @@ _decode = msgspec.msgpack.Decoder(Listing).decode
 
 
 def read_listed(store: Store, section: Section) -> list[str]:
-    """Everything that a section holds, sorted."""
+    """Everyone, or every item, that has a listing, sorted."""
     entries = store.redis.hscan_iter(store.keys.private("catalogue", section), count=2_000)
     return sorted({name.decode() for name, _ in entries})
+
+
+def have_seen(store: Store, person: str, ids: list[str]) -> list[bool]:
+    scores = store.redis.zmscore(store.keys.public(seen_key(person)), ids)
+    return [score is not None for score in scores]
 
 
 def relist(transaction: Transaction, section: Section, listings: Mapping[str, Listing]) -> None:

@@ -14,9 +14,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags import lcm
 from tiecast.models.tags.ranking import SATURATION
-from tiecast.models.tags.tables import Array, grown
+from tiecast.models.tags.tables import grown
 from tiecast.models.tags.tag_sets import SetChanges, TagSets
 
 # Mining a tag to full depth costs about this many scans of its posts.
@@ -55,8 +56,8 @@ class ClosedSets:
 
     def update(self, changes: SetChanges) -> tuple[list[Topic], list[Topic]]:
         """Follow a move of the tag sets. Returns the topics that began and those that ended."""
-        self._allowed = grown(self._allowed, len(self._sets.names))
-        self._scratch = grown(self._scratch, len(self._sets.names))
+        self._allowed = grown(self._allowed, len(self._sets.tags))
+        self._scratch = grown(self._scratch, len(self._sets.tags))
         self._proven.clear()
         shrunk: set[int] = set()
         saturated = set(self._coarse)

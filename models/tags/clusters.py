@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.heads import heads_of, revise_heads
 from tiecast.models.tags.post_table import Owners, PostTable
 from tiecast.models.tags.ranking import HEAD
-from tiecast.models.tags.tables import NOTHING, Array, sorted_union, grown
+from tiecast.models.tags.tables import NOTHING, grown, sorted_union
 from tiecast.models.tags.topic_table import TopicCounts, TopicTable
 
 
@@ -32,13 +33,13 @@ class Clusters:
         self.sizes: Array = np.zeros(0, np.int64)
         self._ids: Array = np.zeros((0, HEAD), np.int32)
         self._scores: Array = np.zeros((0, HEAD), np.float64)
-        self._empty: Array = np.zeros(0, np.bool_)
-        self._stale: Array = np.zeros(0, np.bool_)
+        self._empty: Array = np.zeros(0, np.bool_)  # by topic: its cluster is being filled anew
+        self._stale: Array = np.zeros(0, np.bool_)  # by topic: its head may lack someone
         self._posts = posts
         self._topics = topics
 
     def head(self, topic: int) -> list[tuple[str, int]]:
-        names = self.owners.names.spelled
+        names = self.owners.numbering.names
         best = zip(self._ids[topic].tolist(), self._scores[topic].tolist(), strict=True)
         return [(names[owner], int(posts)) for owner, posts in best if owner != NOTHING]
 
@@ -77,7 +78,7 @@ class Clusters:
         for counts in self._topics.count_posts(starts, self._posts.counted[theirs], before[theirs]):
             revise_heads(
                 *(owners[counts.rows], counts.starts, counts.topics, counts.now, counts.before),
-                *(self._empty, self.owners.names.order),
+                *(self._empty, self.owners.numbering.order),
                 *(self.sizes, self._ids, self._scores, self._stale),
             )
             yield owners[counts.rows], counts

@@ -3,12 +3,14 @@
 import numpy as np
 from numba import njit
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.ranking import HEAD
-from tiecast.models.tags.tables import NOTHING, Array
+from tiecast.models.tags.tables import NOTHING
 
 
 @njit(cache=True, nogil=True)
 def _place(ids: Array, scores: Array, row: int, new: int, score: float, order: Array) -> None:
+    """Insert `new` in a row sorted by (-score, order), dropping what falls off its end."""
     place = HEAD
     while place and (
         ids[row, place - 1] == NOTHING

@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.closed_sets import ClosedSets
 from tiecast.models.tags.clusters import Clusters, OwnerTopics
 from tiecast.models.tags.heads import heads_of
 from tiecast.models.tags.pairs import PairCounts
 from tiecast.models.tags.post_table import PostTable
 from tiecast.models.tags.ranking import SATURATION
-from tiecast.models.tags.tables import NOTHING, Array, sorted_union
+from tiecast.models.tags.tables import NOTHING, sorted_union
 from tiecast.models.tags.topic_table import TopicTable
 from tiecast.models.tags.trends import Trends
 
@@ -63,7 +64,9 @@ class TagIndex:
             around = self.posts.around(began + ended, besides=posts)
         numbers = [self.topics.numbers[topic] for topic in began]
         spelled = list(map(self.topics.spell, ended))
-        update = Update(posts, around, changes.touched, self._pairs.update(changes), numbers, spelled)
+        update = Update(
+            posts, around, changes.touched, self._pairs.update(changes), numbers, spelled
+        )
         update.topics += np.array(numbers, np.int32), self.trends.update(posts, numbers, around)
         return update
 
@@ -82,4 +85,4 @@ class TagIndex:
         table = self.posts
         starts, posts = table.users.posts.of(users)
         urls, counted = table.urls.of_post[posts], table.counted[posts] != NOTHING
-        return heads_of(starts, urls, table.times[posts], counted, table.urls.names.order)
+        return heads_of(starts, urls, table.times[posts], counted, table.urls.numbering.order)

@@ -2,12 +2,15 @@
 
 Each closed set is reached once, from its parent, by adding one tag and closing. The work is
 polynomial for each set found, however many subsets the posts have.
+
+    posts(X) = the posts that have every tag of X
+    closure(X) = the tags that every post of posts(X) has;  X is closed if closure(X) = X
 """
 
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import Array
+from tiecast.models.arrays import Array
 
 OUT_OF_ROOM = -1
 _FRAME = 4  # first row, last row, the tag added, how many of the parent's tags lie above it

@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import Array, PairIndex, sorted_union, grown, number_pair
+from tiecast.models.arrays import Array
+from tiecast.models.tags.tables import PairIndex, grown, number_pair, sorted_union
 from tiecast.models.tags.tag_sets import SetChanges
 
 _PAIRS_AT_ONCE = 1 << 20
@@ -20,6 +21,7 @@ def _count(
     gains: Array,
     touched: Array,
 ) -> None:
+    """counts[a, b] += gains[row], for each pair of tags a < b in each row."""
     at = 0
     for row in range(len(gains)):
         for i in range(starts[row], starts[row + 1]):

@@ -6,8 +6,16 @@ from operator import itemgetter
 
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.clock import SECONDS_PER_DAY, current_day
-from tiecast.models.tags.tables import NOTHING, Array, LinkedLists, Names, PairIndex, sorted_union, grown
+from tiecast.models.tags.tables import (
+    NOTHING,
+    LinkedLists,
+    OrderedIndex,
+    PairIndex,
+    grown,
+    sorted_union,
+)
 from tiecast.models.tags.tag_sets import TagSets
 
 # A user, a URL, the current tags and their time. With tags None, there is no such post.
@@ -18,14 +26,14 @@ class Owners:
     """The users, or the URLs: their names, the one that each post has, and the posts of each."""
 
     def __init__(self) -> None:
-        self.names = Names()
+        self.numbering = OrderedIndex()
         self.of_post: Array = np.zeros(0, np.int32)
         self.posts = LinkedLists()
 
     def attach(self, posts: Array, owners: Array, posts_in_all: int) -> None:
         self.of_post = grown(self.of_post, posts_in_all)
         self.of_post[posts] = owners
-        self.posts.add(owners, posts, len(self.names))
+        self.posts.add(owners, posts, len(self.numbering))
 
 
 class PostTable:
@@ -61,7 +69,7 @@ class PostTable:
         return np.arange(len(self._rows), dtype=np.int32)
 
     def put(self, postings: Sequence[Posting]) -> None:
-        """File postings of distinct (user, URL). They count from the next `advance`."""
+        """Store postings of distinct (user, URL). They count from the next `advance`."""
         if not postings:
             return
         # zip(*postings) would make an iterator for each, and so set off full garbage collections.
@@ -110,7 +118,7 @@ class PostTable:
         return sorted_union(besides, self._posts_of_set.of(self.sets.around(topics))[1])
 
     def _number(self, user_names: Sequence[str], url_names: Sequence[str]) -> Array:
-        users, urls = self.users.names.numbers(user_names), self.urls.names.numbers(url_names)
+        users, urls = self.users.numbering.number(user_names), self.urls.numbering.number(url_names)
         known = len(self._rows)
         posts = self._rows.numbers(users, urls)
         new, size = posts >= known, len(self._rows)

@@ -4,6 +4,7 @@ Equal counts are ordered by a hash of the name, which neither arrival order nor 
 """
 
 import hashlib
+import math
 from collections.abc import Sequence
 
 import msgspec
@@ -38,3 +39,12 @@ def topic_order(tags: Sequence[str]) -> int:
     True
     """
     return (xxh3_64_intdigest(topic_key(tags)) >> 16) - (len(tags) << 48)
+
+
+def trend_score(recent: int, usual: float) -> float:
+    """Standard deviations above the usual, were posts to arrive by chance (Poisson).
+
+    >>> trend_score(recent=23, usual=3.0)
+    10.0
+    """
+    return (recent - usual) / math.sqrt(usual + 1)

@@ -6,7 +6,8 @@ from itertools import chain
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import NOTHING, Array, grown, slot_of
+from tiecast.models.arrays import Array
+from tiecast.models.tags.tables import NOTHING, grown, slot_of
 from tiecast.models.tags.tag_sets import starts_of
 from tiecast.models.tags.trie import EMPTY_SET, TAG_BITS, SetTrie
 

@@ -1,26 +1,21 @@
 """Growing tables of integers, which hold millions of posts in a tenth of Python's space."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
+from tiecast.models import arrays
+from tiecast.models.arrays import Array, Index
 from tiecast.models.tags.ranking import name_order
 
-Array = NDArray[Any]
 NOTHING = -1
 
 
-def grown(array: Array, size: int, fill: int = 0) -> Array:
-    """The array itself if it has `size` rows, or else a longer copy."""
-    if size <= len(array):
-        return array
-    longer = np.full((size + size // 4, *array.shape[1:]), fill, array.dtype)
-    longer[: len(array)] = array
-    return longer
+# These tables grow with most batches, so each copy leaves room for more.
+grown = partial(arrays.grown, spare=0.25)
 
 
 def run_starts(ordered: Array) -> Array:
@@ -44,29 +39,24 @@ def sorted_union(*arrays: Array) -> Array:
     return values[run_starts(values)] if len(values) > 1 else values
 
 
-class Names(dict[str, int]):
-    """Numbers names as they are first asked for.
+class OrderedIndex(Index[str]):
+    """An Index that also keeps each name's `name_order`, by which equal counts are ranked.
 
-    >>> names = Names()
-    >>> names.numbers(["b", "a", "b"]).tolist(), names.spelled
-    ([0, 1, 0], ['b', 'a'])
+    >>> tags = OrderedIndex()
+    >>> tags.number(["b", "a", "b"]).tolist(), tags.order[1].item() == name_order("a")
+    ([0, 1, 0], True)
     """
 
     def __init__(self) -> None:
-        self.spelled: list[str] = []
+        super().__init__()
         self.order: Array = np.zeros(0, np.int64)
 
-    def __missing__(self, name: str) -> int:
-        number = self[name] = len(self.spelled)
-        self.spelled.append(name)
-        return number
-
-    def numbers(self, names: Iterable[str]) -> Array:
+    def number(self, names: Sequence[str]) -> Array:
         known = len(self)
-        numbers = np.fromiter(map(self.__getitem__, names), np.int32)
+        numbers = super().number(names).astype(np.int32)
         if len(self) > known:
             self.order = grown(self.order, len(self))
-            self.order[known : len(self)] = list(map(name_order, self.spelled[known:]))
+            self.order[known : len(self)] = list(map(name_order, self.names[known:]))
         return numbers
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiecast.models.tags.tables import NOTHING, Array, Names, sorted_union, grown
+from tiecast.models.arrays import Array
+from tiecast.models.tags.tables import NOTHING, OrderedIndex, grown, sorted_union
 from tiecast.models.tags.trie import SetTrie
 
 _FEW_TOPICS = 200
@@ -32,12 +33,12 @@ class TagSets:
     >>> sets = TagSets()
     >>> nodes = sets.number([("food", "recipes"), ("food",), ("food", "recipes")])
     >>> changes = sets.move(came=nodes, went=nodes[:0])
-    >>> sets.counts[: len(sets.names)].tolist(), changes.gains.tolist()
+    >>> sets.counts[: len(sets.tags)].tolist(), changes.gains.tolist()
     ([3, 2], [1, 2])
     """
 
     def __init__(self) -> None:
-        self.names = Names()
+        self.tags = OrderedIndex()
         self.trie = SetTrie()
         self.counts: Array = np.zeros(0, np.int64)  # posts by tag
         self.posts: Array = np.zeros(0, np.int64)  # posts by set
@@ -46,8 +47,8 @@ class TagSets:
 
     def number(self, sets: Sequence[Sequence[str]]) -> Array:
         """The number of each set of distinct tags. It counts for nothing until `move`."""
-        nodes = self.trie.insert(starts_of(sets), self.names.numbers(chain.from_iterable(sets)))
-        self.counts = grown(self.counts, len(self.names))
+        nodes = self.trie.insert(starts_of(sets), self.tags.number(list(chain.from_iterable(sets))))
+        self.counts = grown(self.counts, len(self.tags))
         self.posts = grown(self.posts, len(self.trie))
         self._listed = grown(self._listed, len(self.trie))
         self._list(sorted_union(nodes[~self._listed[nodes]]))

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.closed_sets import Topic
 from tiecast.models.tags.ranking import topic_order
 from tiecast.models.tags.subsets import VALUE, SubsetTrie, find_subsets
-from tiecast.models.tags.tables import NOTHING, Array, grown
+from tiecast.models.tags.tables import NOTHING, grown
 from tiecast.models.tags.tag_sets import TagSets
 from tiecast.models.tags.trie import spell_backwards
 
@@ -40,7 +41,10 @@ def _count_posts(
     out_starts: Array,
     out: Array,
 ) -> int:
-    """TopicCounts rows until `out` might overflow; returns how many. scratch[:2] stays NOTHING."""
+    """out[topic] = |{post in the row: topic is a subset of its tags}|, now and before.
+
+    Stops when `out` might overflow, and returns the rows done. scratch[:2] is NOTHING, and left so.
+    """
     entry_of, places, found, tags = scratch[0], scratch[1], scratch[2], scratch[3]
     size = 0
     for row in range(len(starts) - 1):
@@ -82,7 +86,7 @@ class TopicTable:
         self._free: list[int] = []
 
     def spell(self, topic: Topic) -> tuple[str, ...]:
-        return tuple(sorted(self._sets.names.spelled[tag] for tag in topic))
+        return tuple(sorted(self._sets.tags.names[tag] for tag in topic))
 
     def replace(self, ended: Sequence[Topic], began: Sequence[Topic]) -> None:
         self._free += map(self.numbers.pop, ended)
@@ -104,7 +108,7 @@ class TopicTable:
 
     def count_posts(self, starts: Array, now: Array, before: Array) -> Iterator[TopicCounts]:
         """Count the topics in each row of posts, given each post's tag set at two times."""
-        needed = max(len(self._trie), len(self._sets.names))
+        needed = max(len(self._trie), len(self._sets.tags))
         if needed > self._scratch.shape[1]:
             self._scratch = np.full((4, 2 * needed), NOTHING, np.int32)
         tables = self._sets.trie.keys, self._trie.slots, self._trie.keys, self._trie.nodes

@@ -1,24 +1,14 @@
 """Each topic's support in the last week, against its usual week."""
 
-import math
-
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.tables import NOTHING, Array, grown
+from tiecast.models.tags.tables import NOTHING, grown
 from tiecast.models.tags.topic_table import TopicTable
 
 RECENT_DAYS = 7
 USUAL_DAYS = 28
-
-
-def trend_score(recent: int, usual: float) -> float:
-    """Standard deviations above the usual, were posts to arrive by chance (Poisson).
-
-    >>> trend_score(recent=23, usual=3.0)
-    10.0
-    """
-    return (recent - usual) / math.sqrt(usual + 1)
 
 
 class Trends:

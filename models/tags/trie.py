@@ -3,7 +3,8 @@
 import numpy as np
 from numba import njit
 
-from tiecast.models.tags.tables import Array, PairIndex, number_pair
+from tiecast.models.arrays import Array
+from tiecast.models.tags.tables import PairIndex, number_pair
 
 EMPTY_SET = 0
 TAG_BITS = 0xFFFFFFFF

@@ -1,8 +1,8 @@
 """Which posts to read for a tag or a URL, so that a whole cluster costs no more than its size.
 
 Names share a fixed number of buckets, at a tenth of the space of a set for each. A URL's bucket is
-a run of user marks, which are short hashes. A tag's follows each mark with the post's field among
-that user's posts. A bucket lists too many posts, never too few.
+a run of four-byte hashes of users. A tag's follows each hash with the post's field among that
+user's posts. A bucket may list too many posts, never too few, so the reader checks each.
 """
 
 import struct
@@ -26,8 +26,8 @@ _LAYOUTS = {"url": ">I", "tag": ">I8s"}
 _decode_post = msgspec.msgpack.Decoder(Post).decode
 
 
-def marks_key(keys: Keys) -> str:
-    """A sorted set of users, each scored by their mark: the last four bytes of `name_order`."""
+def user_hashes_key(keys: Keys) -> str:
+    """A sorted set of users, each scored by the last four bytes of `name_order`."""
     return keys.private("tag-marks")
 
 
@@ -46,7 +46,7 @@ def hint_writes(
 
 
 def read_posts_of_url(store: Store, url: str) -> list[Post]:
-    users = _users(store, {mark for [mark] in _entries(store, "url", url)})
+    users = _users(store, {hashed for [hashed] in _entries(store, "url", url)})
     return list(filter(None, read_posts(store, [(user, url) for user, _ in users])))
 
 
@@ -54,11 +54,11 @@ def read_hinted_posts(store: Store, tags: Iterable[str]) -> Iterator[tuple[str, 
     """Users and their posts, among which are all the posts that have all the tags."""
     first, *others = (_entries(store, "tag", tag) for tag in tags)
     fields = defaultdict(list)
-    for mark, field in set(first).intersection(*others):
-        fields[mark].append(field)
+    for hashed, field in set(first).intersection(*others):
+        fields[hashed].append(field)
     key = store.keys.private("posts", "")
     for some in slices(_users(store, fields), 100):
-        replies = store.read(("HMGET", key + user, *fields[mark]) for user, mark in some)
+        replies = store.read(("HMGET", key + user, *fields[hashed]) for user, hashed in some)
         for (user, _), stored in zip(some, replies, strict=True):
             yield from ((user, post) for post in map(_decode_post, filter(None, stored)))
 
@@ -69,9 +69,9 @@ def _entries(store: Store, kind: Kind, name: str) -> Iterator[Any]:
     return struct.iter_unpack(_LAYOUTS[kind], packed or b"")
 
 
-def _users(store: Store, marks: Collection[int]) -> list[tuple[str, int]]:
-    key = marks_key(store.keys)
-    replies = store.read(("ZRANGEBYSCORE", key, mark, mark) for mark in marks)
+def _users(store: Store, hashes: Collection[int]) -> list[tuple[str, int]]:
+    key = user_hashes_key(store.keys)
+    replies = store.read(("ZRANGEBYSCORE", key, hashed, hashed) for hashed in hashes)
     return [
-        (user.decode(), mark) for mark, users in zip(marks, replies, strict=True) for user in users
+        (user.decode(), hashed) for hashed, users in zip(hashes, replies, strict=True) for user in users
     ]

@@ -1,7 +1,7 @@
 """The published tag topics: their keys, their documents, and how other stages read them."""
 
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 
@@ -64,9 +64,9 @@ class TagOwner(msgspec.Struct, omit_defaults=True, gc=False):
     top_urls: list[tuple[str, float]] = []
 
 
-decode_topic = msgspec.json.Decoder(TagTopic).decode
+_decode_topic = msgspec.json.Decoder(TagTopic).decode
 _decode_tags = msgspec.json.Decoder(Tags).decode
-decode_owner = msgspec.json.Decoder(TagOwner).decode
+_decode_owner = msgspec.json.Decoder(TagOwner).decode
 
 
 def read_summary(store: Store) -> TagSummary:
@@ -74,12 +74,38 @@ def read_summary(store: Store) -> TagSummary:
     return msgspec.json.decode(stored, type=TagSummary) if stored else TagSummary()
 
 
+def is_published(store: Store) -> bool:
+    return bool(store.redis.exists(TagKeys(store.keys).summary))
+
+
+def read_ranks(store: Store, key: str, start: int, end: int) -> list[tuple[str, int]]:
+    """A slice of one of the TagKeys' sorted sets, highest first."""
+    ranks = store.redis.zrange(key, start, end - 1, desc=True, withscores=True)
+    return [(name.decode(), int(score)) for name, score in cast(Any, ranks)]
+
+
+def read_tag_counts(store: Store, tags: Sequence[str]) -> list[int]:
+    counts = store.redis.zmscore(TagKeys(store.keys).counts, list(tags))
+    return [int(count or 0) for count in counts]
+
+
+def read_topics(store: Store, names: Sequence[str | bytes]) -> list[TagTopic]:
+    """Those of the named topics that exist, in order."""
+    documents = store.redis.hmget(TagKeys(store.keys).topic, list(names)) if names else []
+    return [_decode_topic(document) for document in documents if document]
+
+
+def read_owner(store: Store, key: str, name: str) -> TagOwner:
+    """From the TagKeys' `user` or `url`."""
+    return _decode_owner(store.redis.hget(key, name) or b"{}")
+
+
 def read_topic_tags(store: Store, keys: Collection[bytes]) -> list[Tags]:
     """The tags of topics, in no set order. Only a hashed key needs its document."""
     tags = [_decode_tags(key) for key in keys if key.startswith(b"[")]
     for some in slices([key for key in keys if not key.startswith(b"[")], 1_000):
         [documents] = store.read([("HMGET", TagKeys(store.keys).topic, *some)])
-        tags += (decode_topic(document).tags for document in documents if document)
+        tags += (_decode_topic(document).tags for document in documents if document)
     return tags
 
 
@@ -87,12 +113,12 @@ def read_person_topics(store: Store, people: Sequence[str]) -> list[list[tuple[T
     """Each person's strongest tag topics, with how many of their posts are in each."""
     key = TagKeys(store.keys).user
     replies = [store.read([("HMGET", key, *some)])[0] for some in slices(people, 1_000)]
-    return [decode_owner(one).top_topics if one else [] for reply in replies for one in reply]
+    return [_decode_owner(one).top_topics if one else [] for reply in replies for one in reply]
 
 
 def export_tag_topics(store: Store) -> Iterator[dict[str, Any]]:
     documents = store.redis.hscan_iter(TagKeys(store.keys).topic, count=1_000)
-    topics = (decode_topic(document) for _, document in documents)
+    topics = (_decode_topic(document) for _, document in documents)
     sizes = {topic.tags: (topic.support, topic.users, topic.urls) for topic in topics}
     for tags, (support, users, urls) in sorted(sizes.items()):
         yield {"tags": list(tags), "support": support, "users": users, "urls": urls}

@@ -3,7 +3,7 @@
 import time
 from collections import OrderedDict
 
-from tiecast.state.catalogue import Section, Listing, read_listed, relist
+from tiecast.state.catalogue import Listing, Section, read_listed, relist
 from tiecast.state.changelog import Changes
 from tiecast.state.people import read_people
 from tiecast.streams.catalogue.items import ItemIndex
@@ -28,7 +28,9 @@ class Catalogue(Follower):
             "people": OrderedDict.fromkeys(read_listed(self.store, "people")),
             "items": OrderedDict.fromkeys(read_listed(self.store, "items")),
         }
-        self._left_of_milestone = dict.fromkeys(self._waiting, 0)  # of each queue, since the last milestone
+        self._remaining = dict.fromkeys(
+            self._waiting, 0
+        )  # of each queue, since the last milestone
         self._profiles_changed = False
         self._queue(read_people(self.store), self._items.load())
 
@@ -44,10 +46,12 @@ class Catalogue(Follower):
                 transaction = self.transaction()
                 relist(transaction, section, self._listings(section, names))
                 transaction.commit()
-            self._left_of_milestone[section] -= count
-        if max(self._left_of_milestone.values()) <= 0:
+            self._remaining[section] -= count
+        if max(self._remaining.values()) <= 0:
             self.pass_milestone()
-            self._left_of_milestone = {section: len(waiting) for section, waiting in self._waiting.items()}
+            self._remaining = {
+                section: len(waiting) for section, waiting in self._waiting.items()
+            }
         if self.live and self._profiles_changed:
             time.sleep(min((time.monotonic() - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
         self._profiles_changed = False

@@ -4,53 +4,54 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.tables import NOTHING, Array, sorted_union, runs
-from tiecast.state.redis.keys import Keys
-from tiecast.state.redis.transaction import Command
-from tiecast.state.tags.hints import BUCKETS, hint_writes, marks_key
-from tiecast.state.tags.removals import pairs_of
+from tiecast.models.tags.tables import NOTHING, runs, sorted_union
+from tiecast.state.redis.store import Store
+from tiecast.state.tags.hints import BUCKETS, hint_writes
+from tiecast.state.tags.writes import TagWrites, Writes
 
 _ALWAYS_TOLERATED = 1_000
-_TAG_ENTRY = np.dtype([("mark", ">u4"), ("field", ">i8")])
+_TAG_ENTRY = np.dtype([("user", ">u4"), ("field", ">i8")])
 
 
 class HintWriter:
     """Appends, and writes everything anew once a third of what is listed is out of date."""
 
-    def __init__(self, table: PostTable, keys: Keys) -> None:
+    def __init__(self, table: PostTable, store: Store) -> None:
         self._table = table
-        self._keys = keys
+        self._keys = store.keys
+        self._write = TagWrites(store)
         self._outdated = 0
 
-    def writes(self, posts: Array, *, replace: bool) -> Iterator[Command]:
+    def writes(self, posts: Array, *, replace: bool) -> Writes:
         table = self._table
         posts = posts[table.counted[posts] != table.previous[posts]]
         self._outdated += int(np.count_nonzero(table.previous[posts] != NOTHING))
         if self._outdated > table.size // 2 + _ALWAYS_TOLERATED:
             posts, replace, self._outdated = table.everything(), True, 0
         posts = posts[table.counted[posts] != NOTHING]
-        yield from self._marks(sorted_union(table.users.of_post[posts]))
-        marks = table.users.names.order[table.users.of_post[posts]].astype(">u4")
+        yield from self._user_hashes(sorted_union(table.users.of_post[posts]))
+        hashes = table.users.numbering.order[table.users.of_post[posts]].astype(">u4")
         # A URL's order is the hash that is also its field among a user's posts.
-        fields = table.urls.names.order[table.urls.of_post[posts]]
+        fields = table.urls.numbering.order[table.urls.of_post[posts]]
         places = np.arange(len(posts), dtype=np.int32)
-        by_url = _bucketed(fields.copy(), places, marks)
+        by_url = _bucketed(fields.copy(), places, hashes)
         yield from hint_writes(self._keys, "url", by_url, replace=replace)
 
         entries = np.empty(len(posts), _TAG_ENTRY)
-        entries["mark"], entries["field"] = marks, fields
+        entries["user"], entries["field"] = hashes, fields
         starts, tags = table.sets.trie.spell(table.counted[posts])
         places = places.repeat(starts[1:] - starts[:-1])
-        by_tag = _bucketed(table.sets.names.order[tags], places, entries)
-        del marks, fields, starts, tags, places
+        by_tag = _bucketed(table.sets.tags.order[tags], places, entries)
+        del hashes, fields, starts, tags, places
         yield from hint_writes(self._keys, "tag", by_tag, replace=replace)
 
-    def _marks(self, users: Array) -> Iterator[Command]:
-        names = self._table.users.names
-        marks = names.order[users].astype(np.uint32).tolist()
-        scored = list(zip(marks, map(names.spelled.__getitem__, users.tolist()), strict=True))
-        return pairs_of("ZADD", marks_key(self._keys), scored)
+    def _user_hashes(self, users: Array) -> Writes:
+        names = self._table.users.numbering
+        hashes = names.order[users].astype(np.uint32).tolist()
+        scored = list(zip(hashes, map(names.names.__getitem__, users.tolist()), strict=True))
+        return self._write.user_hashes(scored)
 
 
 def _bucketed(orders: Array, places: Array, entries: Array) -> Iterator[tuple[int, bytes]]:

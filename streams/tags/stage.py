@@ -10,9 +10,8 @@ from tiecast.state.changelog import Changes
 from tiecast.state.people import slices
 from tiecast.state.posts import Post, read_posts, scan_posts
 from tiecast.state.redis.store import Store
-from tiecast.state.tags.hints import hint_writes
-from tiecast.state.tags.removals import Writes, leftover_removal
-from tiecast.state.tags.topics import TagKeys, TagSummary
+from tiecast.state.tags.writes import TagWrites, Writes
+from tiecast.state.tags.topics import TagSummary, is_published
 from tiecast.streams.follower import Follower
 
 if TYPE_CHECKING:
@@ -36,12 +35,12 @@ class TagTopics(Follower):
         super().__init__(store, live=live)
         self._index: TagIndex | None = None
         self._writer: TagWriter
-        self._released = False
+        self._freed = False
         self._waiting: dict[tuple[str, str], None] = {}
         self._writes: Writes | None = None
 
     def rebuild(self) -> None:
-        self._index, self._waiting, self._released = None, {}, False
+        self._index, self._waiting, self._freed = None, {}, False
         self._spell = tag_speller(self.store.settings.stem_tags)
         stored = (
             (user, post.url, post) for user, posts in scan_posts(self.store) for post in posts
@@ -54,11 +53,11 @@ class TagTopics(Follower):
         self._waiting.update(dict.fromkeys(changes.posts))
 
     def work(self) -> bool:
-        if self._released and self._waiting:
+        if self._freed and self._waiting:
             self.rebuild()
         if self._writes is None and self._waiting:
             self.pass_milestone()
-            self._writes = self._roll_forward()
+            self._writes = self._next_update()
         if self._writes is None:
             return False
         transaction, room = self.transaction(), _ARGUMENTS_PER_COMMIT
@@ -77,16 +76,16 @@ class TagTopics(Follower):
             self._writes = None
         transaction.commit()
         if self._writes is None:
-            self._release_if_large()
+            self._free_if_large()
         return self._writes is not None or bool(self._waiting)
 
-    def _release_if_large(self) -> None:
+    def _free_if_large(self) -> None:
         """A replay runs the stages in turn, and the later ones need the memory."""
         if not self.live and self._index and self._index.posts.size > _MOST_POSTS_KEPT_IN_REPLAY:
-            self._index, self._released = None, True
+            self._index, self._freed = None, True
             del self._writer
 
-    def _roll_forward(self) -> Writes:
+    def _next_update(self) -> Writes:
         places, self._waiting = list(self._waiting), {}
         for some in slices(places, _POSTS_AT_ONCE):
             posts = read_posts(self.store, some)
@@ -97,27 +96,20 @@ class TagTopics(Follower):
         return self._writer.writes(update, replace=False)
 
     def _replace_all(self) -> Writes:
-        summary = TagKeys(self.store.keys).summary
-        published = bool(self.store.redis.exists(summary))
+        published, write = is_published(self.store), TagWrites(self.store)
         index = self._index
         if index is None:
             self._report(TagSummary())
-            return self._remove_all(summary) if published else iter(())
+            return write.remove_all() if published else iter(())
         update = index.advance()
         self._report(self._writer.summary())
         writes = self._writer.writes(update, replace=published)
         if not published:
             return writes
-        tags = {index.sets.names.spelled[tag] for tag in update.tags.tolist()}
+        tags = {index.sets.tags.names[tag] for tag in update.tags.tolist()}
         topics = {topic_key(tags).decode() for tags in index.topics.tags}
-        names = index.posts.users.names, index.posts.urls.names
-        return chain(leftover_removal(self.store, tags, topics, *names), writes)
-
-    def _remove_all(self, summary: str) -> Writes:
-        yield from leftover_removal(self.store)
-        yield from hint_writes(self.store.keys, "tag", (), replace=True)
-        yield from hint_writes(self.store.keys, "url", (), replace=True)
-        yield "DEL", summary
+        names = index.posts.users.numbering.index, index.posts.urls.numbering.index
+        return chain(write.remove_others(tags, topics, *names), writes)
 
     def _put(self, posts: Iterable[tuple[str, str, Post | None]]) -> None:
         if self._index is None:
@@ -126,7 +118,7 @@ class TagTopics(Follower):
             from tiecast.streams.tags.writer import TagWriter
 
             self._index = TagIndex(self.store.settings.min_support, self.store.settings.tag_window)
-            self._writer = TagWriter(self._index, self.store.keys)
+            self._writer = TagWriter(self._index, self.store)
         self._index.posts.put(
             [
                 (user, url, self._spell(post.tags), post.time) if post else (user, url, None, 0)

@@ -14,7 +14,7 @@ def advance(index, posts):
 
 
 def saturated(index):
-    return {index.sets.names.spelled[tag] for tag in index.closed.saturated}
+    return {index.sets.tags.names[tag] for tag in index.closed.saturated}
 
 
 def test_a_set_becomes_redundant_and_stops_being_so():

@@ -7,7 +7,7 @@ import msgspec
 
 from tiecast.queries.ranked import best_first
 from tiecast.queries.results import Recommendation
-from tiecast.state.catalogue import Item, item_id, items_key, seen_key, topic_subject
+from tiecast.state.catalogue import Item, item_id, items_key, have_seen, topic_subject
 from tiecast.state.redis.store import Store
 
 _CHECKED_AT_ONCE = 50
@@ -24,7 +24,6 @@ def find_items(store: Store, model: str, topics: Mapping[int, float]) -> Iterato
 
 
 def unseen(store: Store, person: str, items: Iterator[Recommendation]) -> Iterator[Recommendation]:
-    key = store.keys.public(seen_key(person))
     while some := list(islice(items, _CHECKED_AT_ONCE)):
-        marks = store.redis.zmscore(key, [item_id(item.kind, item.address) for item in some])
-        yield from (item for item, mark in zip(some, marks, strict=True) if mark is None)
+        seen = have_seen(store, person, [item_id(item.kind, item.address) for item in some])
+        yield from (item for item, is_seen in zip(some, seen, strict=True) if not is_seen)

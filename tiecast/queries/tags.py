@@ -1,7 +1,7 @@
 """Questions about tags and tag topics: `Client().tags`."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
@@ -14,12 +14,13 @@ from tiecast.state.redis.store import Store
 from tiecast.state.tags.clusters import PostReader
 from tiecast.state.tags.topics import (
     TagKeys,
-    TagOwner,
     Tags,
     TagSummary,
     TagTopic,
-    decode_owner,
-    decode_topic,
+    read_owner,
+    read_ranks,
+    read_tag_counts,
+    read_topics,
     read_summary,
 )
 from tiecast.streams.events import MAX_TAGS
@@ -70,7 +71,6 @@ class TagClient:
 
     def __init__(self, store: Store, stored_name: Callable[[str], str]) -> None:
         self._store = store
-        self._redis: Any = store.redis
         self._keys = TagKeys(store.keys)
         self._stored_name = stored_name
 
@@ -85,13 +85,12 @@ class TagClient:
         """Tags, by the number of posts that they share with this one."""
         [tag] = self._spelled([tag])
         ranks = self._ranks(self._keys.related + tag, offset, limit)
-        total = self._redis.zscore(self._keys.counts, tag) or 0
+        [total] = read_tag_counts(self._store, [tag])
         return [RelatedTag(other, posts, posts / max(total, posts)) for other, posts in ranks]
 
     def topic(self, tags: str | Iterable[str]) -> TagTopic | None:
         """The topic with exactly these tags, if they make one."""
-        stored = self._redis.hget(self._keys.topic, topic_key(self._spelled(tags)))
-        return decode_topic(stored) if stored else None
+        return next(iter(read_topics(self._store, [topic_key(self._spelled(tags))])), None)
 
     def topics(
         self, tag: str | None = None, offset: int = 0, limit: int | None = 10
@@ -130,7 +129,7 @@ class TagClient:
     ) -> list[TopicPosts]:
         """Topics, by the person's posts in them."""
         user = self._stored_name(person)
-        owner = self._owner(self._keys.user, user)
+        owner = read_owner(self._store, self._keys.user, user)
         head = owner.top_topics, owner.topics
         page = self._page(head, lambda posts: posts.topics_of_user(user), offset, limit)
         return [TopicPosts(*one) for one in page]
@@ -138,14 +137,14 @@ class TagClient:
     def urls_of_user(self, person: str, offset: int = 0, limit: int | None = 10) -> list[SavedUrl]:
         """The person's bookmarks, newest first."""
         user = self._stored_name(person)
-        owner = self._owner(self._keys.user, user)
+        owner = read_owner(self._store, self._keys.user, user)
         head = owner.top_urls, owner.urls
         page = self._page(head, lambda posts: posts.urls_of_user(user), offset, limit)
         return [SavedUrl(*one) for one in page]
 
     def topics_of_url(self, url: str, offset: int = 0, limit: int | None = 10) -> list[TopicPosts]:
         """Topics, by the URL's posts in them."""
-        owner = self._owner(self._keys.url, url)
+        owner = read_owner(self._store, self._keys.url, url)
         head = owner.top_topics, owner.topics
         page = self._page(head, lambda posts: posts.topics_of_url(url), offset, limit)
         return [TopicPosts(*one) for one in page]
@@ -157,27 +156,19 @@ class TagClient:
         if not self._store.settings.stem_tags:
             return labels
         # Stemming a stem can shorten it again, so a tag that an answer showed is taken as it is.
-        spell, counts = tag_speller(True), self._redis.zmscore(self._keys.counts, [*labels])
+        spell, counts = tag_speller(True), read_tag_counts(self._store, labels)
         stems = (
             (tag,) if count else spell([tag]) or (tag,)
             for tag, count in zip(labels, counts, strict=True)
         )
         return tuple(sorted({stem for [stem] in stems}))
 
-    def _owner(self, key: str, name: str) -> TagOwner:
-        return decode_owner(self._redis.hget(key, name) or b"{}")
-
     def _ranks(self, key: str, offset: int, limit: int | None) -> list[tuple[str, int]]:
         end = _end_of_page(offset, limit)
-        if offset >= end:
-            return []
-        ranks = self._redis.zrange(key, offset, end - 1, desc=True, withscores=True)
-        return [(name.decode(), int(score)) for name, score in ranks]
+        return read_ranks(self._store, key, offset, end) if offset < end else []
 
     def _listed_topics(self, listing: str, offset: int, limit: int | None) -> list[TagTopic]:
-        keys = [key for key, _ in self._ranks(listing, offset, limit)]
-        stored = self._redis.hmget(self._keys.topic, keys) if keys else []
-        return [decode_topic(one) for one in stored if one]
+        return read_topics(self._store, [name for name, _ in self._ranks(listing, offset, limit)])
 
     def _page(
         self,

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
+from tiecast.models.arrays import Array
 from tiecast.models.tags.index import TagIndex
-from tiecast.models.tags.tables import Array
 from tiecast.models.tags.tag_sets import starts_of
 
 
@@ -20,8 +20,8 @@ class Bookmarks:
             for _ in index.follow(update, clusters):
                 pass
         table, posts = index.posts, update.posts
-        self.tag_names = index.sets.names
-        self.url_names = table.urls.names
+        self.tag_names = index.sets.tags
+        self.url_names = table.urls.numbering
         self.users, self.urls = table.users.of_post[posts], table.urls.of_post[posts]
         self.times = table.times[posts]
         self.tags = self._sets(*index.sets.trie.spell(table.counted[posts]))  # by post

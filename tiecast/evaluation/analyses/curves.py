@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tiecast.models.tags.tables import Array
+from tiecast.models.arrays import Array
 
 Result = dict[str, Any]
 Points = list[list[float]]

@@ -9,7 +9,8 @@ from tiecast.evaluation.analyses.bookmarks import Bookmarks
 from tiecast.evaluation.analyses.curves import Result, share_distribution
 from tiecast.evaluation.analyses.vectors import row_sizes, strongest, tf_idf
 from tiecast.evaluation.studies.skipping import require
-from tiecast.models.tags.tables import Array, Names
+from tiecast.models.arrays import Array
+from tiecast.models.tags.ranking import name_order
 
 NO_TEXT = "no bookmark has a title, text or terms"
 _TOP_KEYWORDS = 10, 20, 40
@@ -26,9 +27,7 @@ class Keywords:
         self.of_tag = of_tag.astype(bool).astype(np.int32)
         self.weights = {"tf": counts, "tf_idf": tf_idf(counts)}
         self.pages: Array = np.flatnonzero(row_sizes(counts))
-        names = Names()
-        names.numbers(words)
-        self.order = names.order
+        self.order = np.array(list(map(name_order, words)), np.int64)
 
     def top(self, weighting: str, count: int, urls: Array) -> sparse.csr_array:
         return strongest(self.weights[weighting][urls], count, self.order)
@@ -89,10 +88,10 @@ def _example(bookmarks: Bookmarks, keywords: Keywords) -> Result:
 
     tags = bookmarks.tag_names
     return {
-        "url": bookmarks.url_names.spelled[page],
+        "url": bookmarks.url_names.names[page],
         **{
             name: best(one, keywords.order, keywords.words)
             for name, one in keywords.weights.items()
         },
-        "tags": best(bookmarks.tags_by_url, tags.order, tags.spelled),
+        "tags": best(bookmarks.tags_by_url, tags.order, tags.names),
     }

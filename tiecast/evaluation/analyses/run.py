@@ -70,7 +70,7 @@ def _read(store: Store) -> tuple[Bookmarks, dict[str, Post]]:
         for _, post, _ in some:
             if post.title or post.bag:
                 pages[post.url] = max(pages.get(post.url, post), post, key=_text_size)
-    require(index.sets.names, "no public bookmark has tags")
+    require(index.sets.tags, "no public bookmark has tags")
     return Bookmarks(index), pages
 
 
@@ -80,13 +80,13 @@ def _text_size(post: Post) -> int:
 
 def _keywords(bookmarks: Bookmarks, pages: dict[str, Post]) -> Keywords:
     """A stored document includes its tags, which would match themselves, so they are taken out."""
-    posts, tags = list(pages.values()), bookmarks.tag_names.spelled
+    posts, tags = list(pages.values()), bookmarks.tag_names.names
     own_tags = ["\n".join(post.tags) for post in posts]
     bags = Lexicon().unpack([*(post.content for post in posts), *own_tags, *tags])
     vocabulary = whole_vocabulary(bags)
     counts = vocabulary.count(bags)
     texts = (counts[: len(posts)] - counts[len(posts) : 2 * len(posts)]).maximum(0)
-    places = bookmarks.url_names.numbers(pages), np.arange(len(posts))
+    places = bookmarks.url_names.number(list(pages)), np.arange(len(posts))
     placing = sparse.csr_array(
         (np.ones(len(posts), np.int32), places), (len(bookmarks.url_names), len(posts))
     )

@@ -7,7 +7,7 @@ from tiecast.evaluation.analyses.bookmarks import Bookmarks
 from tiecast.evaluation.analyses.curves import Result, bin_means, points
 from tiecast.evaluation.analyses.vectors import row_sizes
 from tiecast.evaluation.studies.skipping import require
-from tiecast.models.tags.tables import Array
+from tiecast.models.arrays import Array
 
 _TOPICS = 500
 _TAGS = 5.5  # the slides take topics of five or six tags

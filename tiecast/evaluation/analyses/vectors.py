@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.tags.tables import Array
+from tiecast.models.arrays import Array
 
 
 def row_sizes(matrix: sparse.csr_array) -> Array:
