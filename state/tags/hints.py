@@ -73,5 +73,7 @@ def _users(store: Store, hashes: Collection[int]) -> list[tuple[str, int]]:
     key = user_hashes_key(store.keys)
     replies = store.read(("ZRANGEBYSCORE", key, hashed, hashed) for hashed in hashes)
     return [
-        (user.decode(), hashed) for hashed, users in zip(hashes, replies, strict=True) for user in users
+        (user.decode(), hashed)
+        for hashed, users in zip(hashes, replies, strict=True)
+        for user in users
     ]

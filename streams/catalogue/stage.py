@@ -28,9 +28,7 @@ class Catalogue(Follower):
             "people": OrderedDict.fromkeys(read_listed(self.store, "people")),
             "items": OrderedDict.fromkeys(read_listed(self.store, "items")),
         }
-        self._remaining = dict.fromkeys(
-            self._waiting, 0
-        )  # of each queue, since the last milestone
+        self._remaining = dict.fromkeys(self._waiting, 0)  # of each queue, since the last milestone
         self._profiles_changed = False
         self._queue(read_people(self.store), self._items.load())
 
@@ -49,9 +47,7 @@ class Catalogue(Follower):
             self._remaining[section] -= count
         if max(self._remaining.values()) <= 0:
             self.pass_milestone()
-            self._remaining = {
-                section: len(waiting) for section, waiting in self._waiting.items()
-            }
+            self._remaining = {section: len(waiting) for section, waiting in self._waiting.items()}
         if self.live and self._profiles_changed:
             time.sleep(min((time.monotonic() - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
         self._profiles_changed = False

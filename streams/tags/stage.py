@@ -10,8 +10,8 @@ from tiecast.state.changelog import Changes
 from tiecast.state.people import slices
 from tiecast.state.posts import Post, read_posts, scan_posts
 from tiecast.state.redis.store import Store
-from tiecast.state.tags.writes import TagWrites, Writes
 from tiecast.state.tags.topics import TagSummary, is_published
+from tiecast.state.tags.writes import TagWrites, Writes
 from tiecast.streams.follower import Follower
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import msgspec
 
 from tiecast.queries.ranked import best_first
 from tiecast.queries.results import Recommendation
-from tiecast.state.catalogue import Item, item_id, items_key, have_seen, topic_subject
+from tiecast.state.catalogue import Item, have_seen, item_id, items_key, topic_subject
 from tiecast.state.redis.store import Store
 
 _CHECKED_AT_ONCE = 50

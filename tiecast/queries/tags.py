@@ -19,9 +19,9 @@ from tiecast.state.tags.topics import (
     TagTopic,
     read_owner,
     read_ranks,
+    read_summary,
     read_tag_counts,
     read_topics,
-    read_summary,
 )
 from tiecast.streams.events import MAX_TAGS
 
