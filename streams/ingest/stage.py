@@ -115,7 +115,7 @@ class Ingest:
 
     def _begin(self, transaction: Transaction) -> Merge:
         """A merge under the current model and identity rules. It commits only while they hold."""
-        [generation] = transaction.read([("HGET", self.store.keys.meta, "generation")])
+        generation = transaction.read_generation()
         if generation != self._generation or not generation:
             self.store.refresh()
             self._identities.reload()
