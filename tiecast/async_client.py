@@ -5,17 +5,14 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from typing import Self
 
-import redis.asyncio
 from redis.asyncio.client import PubSub
 
 from tiecast.client import Client
 from tiecast.queries import lookups
 from tiecast.queries.results import Lookup
-from tiecast.queries.subscription import CHANNEL, names_in
-from tiecast.state.profiles import profile_key
+from tiecast.queries.subscription import names_in
+from tiecast.state.published import AsyncReader
 from tiecast.state.redis.keys import Keys
-
-_MOST_CONNECTIONS = 64
 
 
 class AsyncClient:
@@ -33,20 +30,13 @@ class AsyncClient:
     ) -> None:
         self.blocking = url if isinstance(url, Client) else Client(url, namespace, secret)
         self._owns_blocking = self.blocking is not url
-        # Any number of tasks may ask at once; those beyond the pool wait their turn.
-        pool = redis.asyncio.BlockingConnectionPool.from_url(
-            self.blocking.url,
-            max_connections=_MOST_CONNECTIONS,
-            socket_connect_timeout=5,
-            socket_timeout=60,
-        )
-        self._redis = redis.asyncio.Redis.from_pool(pool)
+        self._reader = AsyncReader(self.blocking.url)
         self._keys: Keys | None = None
 
     async def person(self, name: str, *, min_quality: float | None = None) -> Lookup | None:
         """As `Client.person`."""
-        key = profile_key(await self._checked_keys(), self.blocking.key_name(name))
-        if document := await self._redis.get(key):
+        keys = await self._checked_keys()
+        if document := await self._reader.get_profile(keys, self.blocking.key_name(name)):
             profile = lookups.decode_lookup(document)
             if not lookups.is_doubtful(profile, min_quality):
                 return profile
@@ -59,12 +49,10 @@ class AsyncClient:
         keys = await self._checked_keys()
         if not (keyed := list(map(self.blocking.key_name, lookups.several(names)))):
             return []
-        aliased = await self._redis.hmget(keys.public("aliases"), keyed)
-        documents = await self._redis.mget(lookups.profile_keys(keys, keyed, aliased))
-        return lookups.gated(documents, min_quality)
+        return lookups.gated(await self._reader.get_profiles(keys, keyed), min_quality)
 
     async def popular(self) -> Lookup:
-        document = await self._redis.get((await self._checked_keys()).public("popular"))
+        document = await self._reader.get_popular(await self._checked_keys())
         return lookups.as_popular(document, fallback=False)
 
     @asynccontextmanager
@@ -77,14 +65,11 @@ class AsyncClient:
         if people is not None:
             names = map(self.blocking.stored_name, lookups.several(people))
             wanted = await asyncio.to_thread(set, names)
-        # A connection of its own, so that subscribers cannot starve lookups.
-        async with redis.asyncio.from_url(self.blocking.url) as own, own.pubsub() as channel:
-            await channel.subscribe(keys.public(CHANNEL))
-            await channel.get_message(timeout=30)
+        async with self._reader.subscribe(keys) as channel:
             yield _listen(channel, wanted, heartbeat)
 
     async def close(self) -> None:
-        await self._redis.aclose()
+        await self._reader.close()
         if self._owns_blocking:
             self.blocking.close()
 

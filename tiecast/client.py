@@ -22,9 +22,9 @@ from tiecast.queries.results import (
 )
 from tiecast.queries.subscription import Subscription
 from tiecast.settings import Settings
+from tiecast.state import published
 from tiecast.state.catalogue import topic_subject
 from tiecast.state.model_keys import read_model
-from tiecast.state.profiles import profile_key
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE
 from tiecast.state.redis.store import Store
 from tiecast.streams.identity import keyed_name, require_secret, stored_name
@@ -88,11 +88,9 @@ class Client:
         self, names: Iterable[str], *, min_quality: float | None = None
     ) -> list[Lookup | None]:
         """As `person`, for many at once and in their order."""
-        redis, keys = self.store.redis, self.store.keys
         if not (keyed := list(map(self.key_name, lookups.several(names)))):
             return []
-        stored = lookups.profile_keys(keys, keyed, redis.hmget(keys.public("aliases"), keyed))
-        return lookups.gated(redis.mget(stored), min_quality)
+        return lookups.gated(published.get_profiles(self.store, keyed), min_quality)
 
     def popular(self) -> Lookup:
         """The profile to use for a stranger."""
@@ -100,7 +98,7 @@ class Client:
 
     def names(self, prefix: str = "", *, limit: int = 10, offset: int = 0) -> list[str]:
         """The stored names that start with a prefix, in order."""
-        return lookups.read_names(self.store, prefix.strip().lower(), page(limit, offset))
+        return published.read_names(self.store, prefix.strip().lower(), page(limit, offset))
 
     def topic(self, topic: int, model: str | None = None) -> Topic:
         """A topic of the current model, or of the one that a profile names."""
@@ -217,14 +215,14 @@ class Client:
         return reader
 
     def _popular(self, *, fallback: bool) -> Lookup:
-        return lookups.as_popular(self.store.redis.get(self.store.keys.public("popular")), fallback)
+        return lookups.as_popular(published.get_popular(self.store), fallback)
 
     def _find(self, name: str) -> tuple[str, Lookup | None]:
         """An alias has no profile of its own, so only a miss needs the alias table."""
         store, person = self.store, self.key_name(name)
-        document = store.redis.get(profile_key(store.keys, person))
+        document = published.get_profile(store, person)
         if document is None and (aliased := self.stored_name(name)) != person:
-            person, document = aliased, store.redis.get(profile_key(store.keys, aliased))
+            person, document = aliased, published.get_profile(store, aliased)
         return person, lookups.decode_lookup(document) if document else None
 
     def _known(self, name: str) -> tuple[str, Lookup]:

@@ -6,12 +6,8 @@ import msgspec
 
 from tiecast.errors import InputError, StoreError
 from tiecast.queries.results import Lookup, Topic
-from tiecast.state.catalogue import NAMES
-from tiecast.state.profiles import profile_key
-from tiecast.state.redis.keys import Keys
+from tiecast.state.published import Json, get_topics
 from tiecast.state.redis.store import Store
-
-Reply = bytes | str | None
 
 decode_lookup = msgspec.json.Decoder(Lookup).decode
 decode_topic = msgspec.json.Decoder(Topic).decode
@@ -38,7 +34,7 @@ def is_doubtful(profile: Lookup | None, min_quality: float | None) -> bool:
     return profile is not None and profile.basis != "own" and (profile.quality or 0) < min_quality
 
 
-def as_popular(document: Reply, fallback: bool) -> Lookup:
+def as_popular(document: Json, fallback: bool) -> Lookup:
     if document is None:
         raise StoreError("no profile has been published yet; `tiecast status` shows the progress")
     profile = decode_lookup(document)
@@ -46,16 +42,8 @@ def as_popular(document: Reply, fallback: bool) -> Lookup:
     return profile
 
 
-def profile_keys(keys: Keys, names: Sequence[str], aliased: Sequence[Reply]) -> list[str]:
-    """The key of each name's profile, given what the alias table said; then the popular one's."""
-    people = [
-        one.decode() if isinstance(one, bytes) else n for n, one in zip(names, aliased, strict=True)
-    ]
-    return [*(profile_key(keys, person) for person in people), keys.public("popular")]
-
-
-def gated(documents: Sequence[Reply], min_quality: float | None) -> list[Lookup | None]:
-    """The profiles that were read at `profile_keys`."""
+def gated(documents: Sequence[Json], min_quality: float | None) -> list[Lookup | None]:
+    """The profiles that `get_profiles` read."""
     profiles = [decode_lookup(one) if one else None for one in documents[:-1]]
     return [
         as_popular(documents[-1], fallback=True) if is_doubtful(one, min_quality) else one
@@ -65,12 +53,4 @@ def gated(documents: Sequence[Reply], min_quality: float | None) -> list[Lookup 
 
 def read_topics(store: Store, model: str, numbers: range) -> list[Topic]:
     """Those of the topics that the model has."""
-    keys = [store.keys.public("topic", model, str(number)) for number in numbers]
-    return [decode_topic(document) for document in store.redis.mget(keys) if document]
-
-
-def read_names(store: Store, prefix: str, wanted: slice) -> list[str]:
-    start, count = b"[" + prefix.encode(), wanted.stop - wanted.start
-    key = store.keys.public(NAMES)
-    names = store.redis.zrangebylex(key, start, start + b"\xff", wanted.start, count)
-    return [name.decode() for name in names if isinstance(name, bytes)]
+    return [decode_topic(one) for one in get_topics(store, model, numbers) if one]

@@ -18,6 +18,7 @@ from tiecast.queries.errors import NotFoundError, needing
 from tiecast.queries.paths import StrongestPaths
 from tiecast.state.changelog import read_changes, read_log_end
 from tiecast.state.model_keys import read_model
+from tiecast.state.people import is_anyone_stale
 from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_fading_day, read_today
 from tiecast.streams.propagate.mirror import Mirror
@@ -55,7 +56,7 @@ class Neighbourhood:
         store = self._store
         with needing("ties"):
             generation, end = read_log_end(store)
-        if not generation or store.redis.exists(store.keys.private("stale")):
+        if not generation or is_anyone_stale(store):
             raise StoreError(_REBUILDING)
         epoch = generation, read_fading_day(store)
         # Taken out while it changes, so that a fault midway leaves nothing half updated.
@@ -82,12 +83,14 @@ class Neighbourhood:
 class Reach:
     """Social distance from one person: the least sum of 1 / strength over at most three ties."""
 
-    def __init__(self, mirror: Mirror, flows: TransitionMatrix, person: str) -> None:
+    def __init__(self, mirror: Mirror, transitions: TransitionMatrix, person: str) -> None:
         self.person = person
         self._people = mirror.people
         if person not in self._people.index:
             raise NotFoundError(f"not found: {person}")
-        self._routes = StrongestPaths(self._people.index[person], flows.outward, flows.inward)
+        self._routes = StrongestPaths(
+            self._people.index[person], transitions.outward, transitions.inward
+        )
 
     def nearest(self, count: int) -> list[str]:
         """The first `count` of everyone by `nearest_first`, in no set order."""

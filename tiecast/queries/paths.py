@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from tiecast.models.arrays import Floats
 from tiecast.models.propagation.frontier import Frontier
-from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.rows import Rows
 
 _MOST_TIES = 3
@@ -49,8 +49,8 @@ class StrongestPaths:
 
     def _extended(self, best: Floats) -> Floats:
         reached = np.flatnonzero(best)
-        front = Frontier(reached, best[reached, None]).pushed(self._onward, strongest=True)
+        frontier = Frontier(reached, best[reached, None]).pushed(self._onward, strongest=True)
         extended = np.zeros(len(best))
-        extended[front.nodes] = front.values[:, 0]
+        extended[frontier.nodes] = frontier.values[:, 0]
         extended[self._start] = 0
         return extended

@@ -1,16 +1,17 @@
-"""Reading the catalogue's sorted sets, a page at a time."""
+"""Pages of an answer, and reading the catalogue's sorted sets best first."""
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from tiecast.errors import InputError
-from tiecast.state.catalogue import MILLION
+from tiecast.state.published import read_best
 from tiecast.state.redis.store import Store
 
 MAX_RESULTS = 10_000
+_LAST_RANK = 1 << 40
 _FIRST_DEPTH = 64
 DEEPENING = 4
 
@@ -35,6 +36,17 @@ def page(limit: int, offset: int) -> slice:
             f"limit must be positive, offset not negative, and their sum at most {MAX_RESULTS:,}"
         )
     return slice(offset, offset + limit)
+
+
+def unbounded_page(limit: int | None, offset: int) -> slice:
+    """For a list that is stored in order, so that a deep page costs no more. None means all.
+
+    >>> unbounded_page(limit=10, offset=20_000)
+    slice(20000, 20010, None)
+    """
+    if offset < 0 or (limit or 0) < 0:
+        raise InputError("an offset or a limit cannot be negative")
+    return slice(offset, _LAST_RANK if limit is None else min(offset + limit, _LAST_RANK))
 
 
 def cut(entries: Iterable[Entry], wanted: slice) -> list[Entry]:
@@ -64,20 +76,12 @@ def best_first(store: Store, weights: Mapping[str, float]) -> Iterator[Ranked]:
 
 def read_heads(store: Store, weights: Mapping[str, float], depth: int) -> list[Head]:
     """The best `depth` members of each sorted set."""
-    pipeline = store.redis.pipeline(transaction=False)
-    for key in weights:
-        pipeline.zrange(store.keys.public(key), 0, depth - 1, desc=True, withscores=True)
-    return [
-        {member: score * weight / MILLION for member, score in head}
-        for head, weight in zip(pipeline.execute(), weights.values(), strict=True)
-    ]
+    heads = read_best(store, weights, depth)
+    return [weighted(*pair) for pair in zip(heads, weights.values(), strict=True)]
 
 
-def read_scores(store: Store, key: str, weight: float, members: Sequence[str]) -> Head:
-    """Those of some members that a sorted set has."""
-    scores = store.redis.zmscore(store.keys.public(key), list(members)) if members else []
-    found = zip(members, scores, strict=True)
-    return {member.encode(): score * weight / MILLION for member, score in found if score}
+def weighted(scores: Head, weight: float) -> Head:
+    return {member: score * weight for member, score in scores.items()}
 
 
 def summed(heads: list[Head]) -> list[tuple[bytes, float]]:

@@ -9,8 +9,9 @@ import math
 from itertools import permutations
 
 from tiecast.queries.results import Match
-from tiecast.state.catalogue import ALIKE, Traits, signature, traits_of
+from tiecast.state.catalogue import Traits, signature, traits_of
 from tiecast.state.profiles import Profile, read_profiles
+from tiecast.state.published import read_alike
 from tiecast.state.redis.store import Store
 
 _EVERYONE_UP_TO = 300
@@ -42,17 +43,11 @@ def cosine(a: Traits, b: Traits) -> float:
 
 
 def _candidates(store: Store, traits: list[int | str]) -> set[str]:
-    key = store.keys.public(ALIKE)
-    pipeline = store.redis.pipeline(transaction=False)
-    if store.redis.zcard(key) <= _EVERYONE_UP_TO:
-        pipeline.zrange(key, 0, -1)
-    else:
-        for order in _variants(traits):
-            start = "[" + signature(order)
-            count = _BESIDE_THE_PERSON if order == traits else _BESIDE_A_VARIANT
-            pipeline.zrangebylex(key, start, "+", 0, count)
-            pipeline.zrevrangebylex(key, start, "-", 0, count)
-    return {member.partition(b":")[2].decode() for some in pipeline.execute() for member in some}
+    places = [
+        (signature(order), _BESIDE_THE_PERSON if order == traits else _BESIDE_A_VARIANT)
+        for order in _variants(traits)
+    ]
+    return read_alike(store, places, _EVERYONE_UP_TO)
 
 
 def _variants(traits: list[int | str]) -> list[list[int | str]]:

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import msgspec
 
+from tiecast.state.published import subscribe
 from tiecast.state.redis.store import Store
 
-CHANNEL = "changed"
 _decode = msgspec.json.Decoder(list[str]).decode
 
 
@@ -27,10 +27,7 @@ class Subscription:
 
     def __init__(self, store: Store, wanted: Container[str] | None) -> None:
         self._wanted = wanted
-        self._channel = store.redis.pubsub()
-        self._channel.subscribe(store.keys.public(CHANNEL))
-        # Once Redis has confirmed, no later change is missed.
-        self._channel.get_message(timeout=30)
+        self._channel = subscribe(store)
 
     def wait(self, timeout: float) -> list[str]:
         """The next names, or none if `timeout` seconds pass."""

@@ -4,9 +4,10 @@ import heapq
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from tiecast.queries.ranked import DEEPENING, best_first, cut, read_heads, read_scores, summed
+from tiecast.queries.ranked import DEEPENING, best_first, cut, read_heads, summed, weighted
 from tiecast.queries.results import Match
 from tiecast.state.catalogue import who_key
+from tiecast.state.published import read_scores
 from tiecast.state.redis.store import Store
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _within_reach(
             return {person.decode(): score for person, score in summed(heads)}
         nearest = reach.nearest(depth)
         heads = [
-            head if len(head) < depth else read_scores(store, key, weight, nearest)
+            head if len(head) < depth else weighted(read_scores(store, key, nearest), weight)
             for head, (key, weight) in zip(heads, weights.items(), strict=True)
         ]
         scores = {person.decode(): score for person, score in summed(heads)}

@@ -7,10 +7,10 @@ scale a topic as a whole, so the neighbours' shares of it are those of this sum.
 import numpy as np
 from msgspec.structs import replace
 
+from tiecast.models.arrays import Floats, Indices
 from tiecast.models.propagation.blend import blend
-from tiecast.models.propagation.methods import Floats
 from tiecast.models.propagation.propagation import Propagation
-from tiecast.models.propagation.rows import Indices, Rows
+from tiecast.models.propagation.rows import Rows
 from tiecast.queries.paths import StrongestPaths
 from tiecast.queries.results import Explanation, Source
 from tiecast.streams.propagate.mirror import Mirror
@@ -36,24 +36,24 @@ def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
     own, borrowed = _sides(channel, person, inferred.vectors(channel.popular), column)
     if not own + borrowed:
         return replace(nothing, popular=outline.popular)
-    givers = influence.nodes
-    gifts = influence.values[:, 0] * _column(channel.observed, givers, column)
+    sources = influence.nodes
+    contributions = influence.values[:, 0] * _column(channel.observed, sources, column)
     prior = inferred.priors[0] * channel.popular[column]
-    scale = borrowed and borrowed / (own + borrowed) / (gifts.sum() + prior)
+    scale = borrowed and borrowed / (own + borrowed) / (contributions.sum() + prior)
 
-    given = np.flatnonzero(gifts * scale)
-    largest = given[np.lexsort((givers[given], -gifts[given]))][wanted]
+    given = np.flatnonzero(contributions * scale)
+    largest = given[np.lexsort((sources[given], -contributions[given]))][wanted]
     routes = StrongestPaths(int(person[0]), channel.flows.inward, channel.flows.outward)
-    sources = [
-        Source(names[giver], _rounded(gift * scale), [names[k] for k in routes.path(giver)[::-1]])
-        for giver, gift in zip(givers[largest].tolist(), gifts[largest], strict=True)
+    named = [
+        Source(names[source], _rounded(part * scale), [names[k] for k in routes.path(source)[::-1]])
+        for source, part in zip(sources[largest].tolist(), contributions[largest], strict=True)
     ]
     return replace(
         nothing,
         own=_rounded(own / (own + borrowed)),
         popular=_rounded(prior * scale),
-        sources=sources,
-        others=_rounded((gifts.sum() - gifts[largest].sum()) * scale),
+        sources=named,
+        others=_rounded((contributions.sum() - contributions[largest].sum()) * scale),
     )
 
 

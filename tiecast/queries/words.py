@@ -9,7 +9,7 @@ from tiecast.queries.errors import NotAllowedError
 from tiecast.queries.tags import TagClient
 from tiecast.state.catalogue import tag_subject, term_subject
 from tiecast.state.redis.store import Store
-from tiecast.state.tags.topics import TagKeys
+from tiecast.state.tags.topics import read_tag_counts
 
 _MOST_WORDS = 8
 
@@ -22,7 +22,7 @@ def named_subjects(store: Store, words: str) -> dict[str, float]:
 def users_of_rare_tags(store: Store, client: TagClient, words: str) -> dict[str, float]:
     """Those who used a tag that is below the support, and so in no list, with their share of it."""
     tags = _tags(store, words)
-    counts = store.redis.zmscore(TagKeys(store.keys).counts, list(tags)) if tags else []
+    counts = read_tag_counts(store, list(tags)) if tags else []
     shares: dict[str, float] = defaultdict(float)
     with suppress(NotAllowedError):
         for (tag, weight), posts in zip(tags.items(), counts, strict=True):
