@@ -54,12 +54,12 @@ def run(data: Path) -> Iterator[Figure]:
 
 def recompute_with_scipy(channel: Propagation) -> None:
     """In single precision, a hundred topics at a time, and without removing returning walks."""
-    flows = channel.flows.inward.matrix().astype(np.float32)
+    transitions = channel.transitions.inward.matrix().astype(np.float32)
     observed = channel.observed.matrix().astype(np.float32).tocsc()
-    totals = np.zeros(flows.shape[0], np.float32)
+    totals = np.zeros(transitions.shape[0], np.float32)
     for first in range(0, TOPICS, 100):
         own = observed[:, first : first + 100].toarray(order="C")
-        inferred = flows @ (own + flows @ (own + flows @ own))
+        inferred = transitions @ (own + transitions @ (own + transitions @ own))
         totals += (inferred**channel.method.sharpness).sum(axis=1)
 
 

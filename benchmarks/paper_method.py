@@ -14,9 +14,9 @@ from scipy import sparse
 from benchmarks.measure import Figure, Stopwatch, event_file
 from benchmarks.profile_rig import propagator, until_settled
 from tiecast.models.arrays import Floats
-from tiecast.models.propagation.engine import Engine
 from tiecast.models.propagation.methods import Paper, both_ways, strengths
 from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.tracker import Trackers
 from tiecast.settings import Settings
 from tiecast.state.network import read_network
 from tiecast.state.redis.embedded import scratch_redis
@@ -73,12 +73,10 @@ def _compare(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> It
 def _settled(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> Any:
     """As the stage does it at the default tolerance, from the counts on."""
     topics = Propagation.over(Paper(), both_ways(sent), own, words)
-    unused = Propagation(Paper(), topics.flows, own[:, :0], 0 * words)
-    engine = Engine([topics, unused, unused], np.ones(len(words), bool), tolerance=0.02)
-    while engine.stale.any():
-        engine.begin_round()
-        engine.advance()
-    return engine.topics.held.vectors
+    unused = Propagation(Paper(), topics.transitions, own[:, :0], 0 * words)
+    tracker = Trackers.of(topics, unused, unused, tolerance=0.02).topics
+    tracker.recompute(tracker.most_moved(np.flatnonzero(tracker.stale), len(words)))
+    return tracker.cache.vectors
 
 
 @njit

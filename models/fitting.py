@@ -41,7 +41,7 @@ _SHARPNESSES = (1.0, 2.0, 3.0)
 
 class _Trial(NamedTuple):
     weights: ChannelWeights
-    marks: Floats
+    qualities: Floats
 
 
 def fit_weights(network: Network, similarity: Array | None = None) -> Weights:
@@ -86,7 +86,7 @@ class _Fitter:
     ) -> None:
         self._counts, self._observations, self._people = counts, observations, people
         self._contacts = np.diff(counts.indptr)[people].astype(np.int64)
-        self._truth = observations.marked(people)
+        self._truth = observations.truth_of(people)
         self._wanted = self._truth.vectors
         if not observations.are_terms:
             rows, places = np.nonzero(self._truth.top >= 0)
@@ -103,9 +103,9 @@ class _Fitter:
         vectors = mixed(parts, coefficients) * (parts[:3].sum(axis=(0, 2)) > 0)[:, None]
         best = None
         for sharpness in _SHARPNESSES[: 1 if self._observations.are_terms else None]:
-            top = self._truth.marking.top(sharpened(vectors.copy(), sharpness))
+            top = self._truth.measure.top(sharpened(vectors.copy(), sharpness))
             tried = msgspec.structs.replace(weights, sharpness=sharpness)
-            trial = _Trial(tried, self._truth.marks(top))
+            trial = _Trial(tried, self._truth.qualities(top))
             best = _better(best, trial) if best else trial
         assert best
         return best
@@ -113,7 +113,7 @@ class _Fitter:
     def _parts(self, weights: ChannelWeights) -> Floats:
         vectors, evidence = self._observations.vectors, self._observations.evidence
         propagation = Propagation.over(Diffusion(weights), self._counts, vectors, evidence)
-        sweep, observed = Sweep(propagation.flows), propagation.observed.matrix().tocsc()
+        sweep, observed = Sweep(propagation.transitions), propagation.observed.matrix().tocsc()
         parts = np.empty((4, len(self._people), vectors.shape[1]))
         for first in range(0, vectors.shape[1], LANES):
             block = slice(first, first + LANES)
@@ -122,10 +122,10 @@ class _Fitter:
         return parts
 
 
-def _better(held: _Trial, rival: _Trial) -> _Trial:
+def _better(best: _Trial, rival: _Trial) -> _Trial:
     """The rival must win by more than the standard error of the difference."""
-    gains = rival.marks - held.marks
-    return rival if gains.mean() > standard_error(gains) else held
+    gains = rival.qualities - best.qualities
+    return rival if gains.mean() > standard_error(gains) else best
 
 
 def _commonest_terms(terms: Observations) -> Observations:

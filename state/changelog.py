@@ -7,9 +7,12 @@ import msgspec
 
 if TYPE_CHECKING:
     from tiecast.state.redis.store import Store
+    from tiecast.state.redis.transaction import Transaction
 
 MAX_LOG_BYTES = 64 << 20
 LOG_START = b"0-0"
+_RECORDS_PER_READ = 64
+_BYTES_KEPT_FOR_CLIENTS = 4 << 20  # they follow the log too, but record no position
 
 
 class Changes(msgspec.Struct, omit_defaults=True):
@@ -53,9 +56,6 @@ def logged_bytes(position: bytes | str) -> int:
     return int(position.split(b"-")[0] if isinstance(position, bytes) else position.split("-")[0])
 
 
-_RECORDS_PER_READ = 64
-
-
 def read_log_end(store: "Store") -> tuple[bytes, bytes]:
     """The generation and the log's last position. Note both before reading the state."""
     generation, end = store.redis.hmget(store.keys.meta, ["generation", "log"])
@@ -74,3 +74,51 @@ def read_changes(store: "Store", after: bytes, end: bytes) -> Changes | None:
         records += [decode_changes(fields[3]) for _, fields in entries]
         after = entries[-1][0]
     return Changes.merged(records)
+
+
+class Cursor:
+    """A reader's place in the log. A new one, or one that is `rewind`-ed, has none."""
+
+    def __init__(self, store: "Store") -> None:
+        self._store = store
+        self.generation = self.position = b""
+
+    def advance(self, to: tuple[bytes, bytes] | None = None) -> Changes | None:
+        """Move to the log's end, which `to` gives if the caller has just read it.
+
+        Returns what changed on the way, or None if the caller must now read the whole state:
+        at first, in a new generation, and after falling behind the log.
+        """
+        generation, end = to or read_log_end(self._store)
+        changes = None
+        if self.position and generation == self.generation:
+            is_there = end == self.position
+            changes = Changes() if is_there else read_changes(self._store, self.position, end)
+        self.generation, self.position = generation, end
+        return changes
+
+    def rewind(self) -> None:
+        self.position = b""
+
+    def wait(self, seconds: float) -> None:
+        """Block until the log has grown past this place, or the time is up."""
+        streams = {self._store.keys.changes: self.position}
+        self._store.redis.xread(streams, count=1, block=max(1, int(seconds * 1000)))  # type: ignore[arg-type]
+
+
+def trim_log(transaction: "Transaction", slowest: int) -> None:
+    """Drop the records that every stage has read. The `slowest` has read that many bytes."""
+    oldest = max(0, slowest - _BYTES_KEPT_FOR_CLIENTS)
+    transaction.write("XTRIM", transaction.keys.changes, "MINID", str(oldest))
+
+
+def read_latest_profiles(store: "Store", limit: int) -> list[str]:
+    """The people whose profiles the last few records republished, newest first."""
+    [entries] = store.read(
+        [("XREVRANGE", store.keys.changes, "+", "-", "COUNT", _RECORDS_PER_READ)]
+    )
+    people: dict[str, None] = {}
+    for _, fields in entries:
+        if len(people) < limit:
+            people |= dict.fromkeys(decode_changes(fields[3]).profiles)
+    return list(people)[:limit]

@@ -1,7 +1,7 @@
 """The published documents: `person:<person>` for everyone known, and `popular` for a stranger."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import msgspec
 
@@ -54,9 +54,14 @@ def profile_key(keys: Keys, person: str) -> str:
     return keys.public("person", person)
 
 
+def read_documents(store: Store, people: Sequence[str]) -> list[bytes | None]:
+    """The people's profiles as stored, in JSON."""
+    keys = [profile_key(store.keys, one) for one in people]
+    return cast(list[bytes | None], store.redis.mget(keys)) if keys else []
+
+
 def read_profiles(store: Store, people: Sequence[str]) -> list[Profile | None]:
-    documents = store.redis.mget([profile_key(store.keys, one) for one in people]) if people else []
-    return [decode_profile(document) if document else None for document in documents]
+    return [decode_profile(one) if one else None for one in read_documents(store, people)]
 
 
 def read_popular(store: Store) -> Profile | None:

@@ -10,9 +10,11 @@ import numpy as np
 from tiecast.errors import StoreError
 from tiecast.models.arrays import Floats
 from tiecast.models.propagation.batch import infer_in_blocks
+from tiecast.models.propagation.methods import both_ways, strengths
 from tiecast.state.model_keys import read_model
-from tiecast.state.people import read_people
-from tiecast.state.profiles import profile_key
+from tiecast.state.network import read_sent_matrix
+from tiecast.state.people import is_anyone_stale, read_people
+from tiecast.state.profiles import read_documents
 from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_today
 from tiecast.streams.propagate.mirror import Mirror
@@ -24,7 +26,7 @@ _WORDS_PER_TOPIC = 100
 def export(store: Store, what: str) -> Iterable[Line]:
     """`what` is people, ties, topics or tag-topics."""
     if what == "people":
-        if store.redis.exists(store.keys.private("stale")):
+        if is_anyone_stale(store):
             raise StoreError(
                 "the store is switching to a new model; export once `tiecast status` says settled"
             )
@@ -37,9 +39,6 @@ def export(store: Store, what: str) -> Iterable[Line]:
 
 
 def _ties(store: Store) -> Iterator[Line]:
-    from tiecast.models.propagation.methods import both_ways, strengths
-    from tiecast.state.network import read_sent_matrix
-
     people = read_people(store, "ties")
     sent = read_sent_matrix(store, people, read_today(store))
     ties = both_ways(sent).tocoo()
@@ -72,12 +71,12 @@ def export_people(store: Store) -> Iterator[dict[str, Any]]:
     people = np.array(sorted(np.flatnonzero(mirror.exists), key=names.__getitem__), np.int64)
     topics = [str(topic) for topic in range(len(mirror.topics.popular))]
     inferred, inferred_terms = (
-        chain.from_iterable(infer_in_blocks(channel, people))
+        chain.from_iterable(block for block, _ in infer_in_blocks(channel, people))
         for channel in (mirror.topics, mirror.terms)
     )
     for first in range(0, len(people), _PEOPLE_AT_ONCE):
         some = people[first : first + _PEOPLE_AT_ONCE]
-        documents = store.redis.mget([profile_key(store.keys, names[one]) for one in some])
+        documents = read_documents(store, mirror.people.named(some))
         own, declared = mirror.topics.own.take(some).toarray(), mirror.terms.own.take(some)
         for row, (person, document) in enumerate(zip(some, documents, strict=True)):
             columns = declared.indices[declared.indptr[row] : declared.indptr[row + 1]]

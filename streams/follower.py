@@ -5,15 +5,13 @@ from abc import ABC, abstractmethod
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
 
-import msgspec
-from redis.client import PubSub
-
 from tiecast.errors import DeposedError
-from tiecast.state.changelog import Changes, logged_bytes, read_changes
+from tiecast.state.changelog import Changes, Cursor
 from tiecast.state.model_keys import read_model
-from tiecast.state.progress import STAGES, Progress, presence_channel, read_progress
+from tiecast.state.people import is_anyone_stale
+from tiecast.state.progress import STAGES, Ownership, Progress
 from tiecast.state.redis.store import Store
-from tiecast.state.redis.transaction import Transaction, new_token
+from tiecast.state.redis.transaction import Transaction
 from tiecast.state.tallies import read_today
 
 if TYPE_CHECKING:
@@ -22,7 +20,6 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_REPORTS = 1.0
 _LONGEST_UNFADED_SECONDS = 120
-_BYTES_KEPT_FOR_READERS = 4 << 20  # clients follow the log too, but record no position
 
 
 class Follower(ABC):
@@ -39,10 +36,9 @@ class Follower(ABC):
     def __init__(self, store: Store, *, live: bool = False) -> None:
         self.store = store
         self.live = live
-        self._owners = store.keys.private("owners")
-        self._token = self._generation = self._position = b""
-        self._presence: PubSub | None = None
-        self._built = self._pending = False
+        self._ownership: Ownership | None = None
+        self._cursor = Cursor(store)
+        self._pending = False
         self._model: Model | None = None
         self._lexicon: Lexicon | None = None
         self._today: int | None = None
@@ -95,25 +91,15 @@ class Follower(ABC):
     def transaction(self) -> Transaction:
         """One that commits only while this is the stage's owner and its generation holds.
 
-        The token changes with each commit, so a Redis restored from an older file is noticed.
         Commit each transaction before beginning the next.
         """
-        transaction = self.store.transaction()
-        transaction.fence(self._owners, self.name, self._token)
-        transaction.fence(self.store.keys.meta, "generation", self._generation)
-        token = new_token()
-        transaction.write("HSET", self._owners, self.name, token)
-        transaction.after_commit(lambda: setattr(self, "_token", token))
-        return transaction
+        return self._claimed.transaction(self._cursor.generation)
 
     def claim(self) -> None:
         """Depose the stage's previous owner. The next step starts from the stored state."""
         self._leave()
         self.store.refresh()
-        self._presence = self.store.redis.pubsub()
-        self._presence.subscribe(presence_channel(self.store, self.name))
-        self._token, self._generation = new_token(), b""
-        self.store.redis.hset(self._owners, self.name, self._token)
+        self._ownership, self._cursor = Ownership(self.store, self.name), Cursor(self.store)
 
     def close(self) -> None:
         self._leave()
@@ -124,68 +110,61 @@ class Follower(ABC):
         Blocks for up to `wait` seconds if there is nothing to do. After DeposedError or a Redis
         error, only `claim` makes the stage usable again.
         """
-        if wait and self._built and not self._pending:
-            changes = {self.store.keys.changes: self._position}
-            self.store.redis.xread(changes, count=1, block=max(1, int(wait * 1000)))  # type: ignore[arg-type]
+        cursor = self._cursor
+        if wait and not self._pending and cursor.position:
+            cursor.wait(wait)
         self._looked_at = time.time()
-        generation, end = self._look()
+        end = self._claimed.read_log_end()
+        if not self._pending and end == (cursor.generation, cursor.position):
+            return False
         try:
-            if generation != self._generation:
-                self._restart(generation)
-            elif self._built and not self._pending and end == self._position:
-                return False
             self._advance(end)
         except DeposedError:
-            if self._look()[0] == self._generation:
+            # A new generation fails a commit too, and is no reason to give the stage up.
+            if self._claimed.read_log_end()[0] == cursor.generation:
                 raise
         return True
 
-    def _look(self) -> tuple[bytes, bytes]:
-        token, (generation, end) = self.store.read(
-            [
-                ("HGET", self._owners, self.name),
-                ("HMGET", self.store.keys.meta, "generation", "log"),
-            ]
-        )
-        if token != self._token or not generation:
-            raise DeposedError(f"the {self.name} stage has another owner, or Redis went back")
-        return generation, end
+    @property
+    def _claimed(self) -> Ownership:
+        if self._ownership is None:
+            raise DeposedError(f"the {self.name} stage has not been claimed")
+        return self._ownership
 
-    def _restart(self, generation: bytes) -> None:
-        self._generation, self._built = generation, False
-        self.store.refresh()
-        if self._model is not None:
-            self._model = read_model(self.store, self._model)
-
-    def _advance(self, end: bytes) -> None:
-        if self._built and end != self._position:
-            self._follow(end)
-        if not self._built:
-            self._position, self._pending, self._today = end, True, None
-            self._since, self._milestone = self._since or time.time(), None
-            self._record_progress()
-            if self.reads_own_interests and self._reexpress():
+    def _advance(self, end: tuple[bytes, bytes]) -> None:
+        before = self._cursor.generation, self._cursor.position
+        changes = self._cursor.advance(end)
+        if end[0] != before[0]:
+            self.store.refresh()
+            self._model = self._model and read_model(self.store, self._model)
+        if changes is None:
+            if not self._load():
+                self._cursor.rewind()
                 return
-            fades = self.store.settings.half_life and self.reads_own_interests
-            self._faded_to = self.today if fades else None
-            self.rebuild()
-            self._built, self._built_at = True, time.monotonic()
+        elif end != before:
+            self._since, self._today = self._since or changes.time, None
+            self.absorb(changes)
         self._pending = self.work()
-        if self._must_fade():
-            self._built, self._pending = False, True
+        must_fade = self._must_fade()
+        self._pending |= must_fade
         if not self._pending:
             self._since = None
         self._record_progress()
+        if must_fade:
+            self._cursor.rewind()
 
-    def _follow(self, end: bytes) -> None:
-        changes = read_changes(self.store, self._position, end)
-        if changes is None:
-            self._built = False
-            return
-        self._position = end
-        self._since = self._since or changes.time
-        self._today = None
-        self.absorb(changes)
+    def _load(self) -> bool:
+        """Rebuild, unless some history must first be moved to the current model."""
+        self._pending, self._today = True, None
+        self._since, self._milestone = self._since or time.time(), None
+        self._record_progress()
+        if self.reads_own_interests and self._reexpress():
+            return False
+        fades = self.store.settings.half_life and self.reads_own_interests
+        self._faded_to = self.today if fades else None
+        self.rebuild()
+        self._built_at = time.monotonic()
+        return True
 
     def _must_fade(self) -> bool:
         """A backfill passes a day a second, so a new day waits for the profiles that are due."""
@@ -195,7 +174,7 @@ class Follower(ABC):
         return is_overdue or not self._pending
 
     def _reexpress(self) -> bool:
-        if not self.store.redis.exists(self.store.keys.private("stale")):
+        if not is_anyone_stale(self.store):
             return False
         from tiecast.models.text.lexicon import Lexicon
         from tiecast.streams.ingest.reexpress import reexpress_some
@@ -205,29 +184,20 @@ class Follower(ABC):
         return True
 
     def _record_progress(self) -> None:
-        progress = Progress(self._position.decode(), self._pending, self._since, self._facts)
+        progress = Progress(self._cursor.position.decode(), self._pending, self._since, self._facts)
         last = self._reported
         still_busy = progress.pending and last is not None and last.pending
         if still_busy and time.monotonic() < self._reported_at + _SECONDS_BETWEEN_REPORTS:
             return
         transaction = self.transaction()
-        key = self.store.keys.private("progress")
-        transaction.write("HSET", key, self.name, msgspec.json.encode(progress))
-        everyone = read_progress(self.store)[1] | {self.name: progress}
-        slowest = min(logged_bytes(one.position) for one in everyone.values())
-        transaction.write(
-            "XTRIM",
-            self.store.keys.changes,
-            "MINID",
-            str(max(0, slowest - _BYTES_KEPT_FOR_READERS)),
-        )
+        self._claimed.write_progress(transaction, progress)
         transaction.commit()
         self._reported, self._reported_at = progress, time.monotonic()
 
     def _leave(self) -> None:
-        if self._presence is not None:
-            self._presence.close()
-        self._presence = self._reported = None
+        if self._ownership is not None:
+            self._ownership.close()
+        self._ownership = self._reported = None
 
 
 FOLLOWERS = dict(zip(STAGES, ("Trainer", "TagTopics", "Propagator", "Catalogue"), strict=True))

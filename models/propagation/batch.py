@@ -31,24 +31,31 @@ def infer(
     """The inferred vectors of some distinct people, or everyone. Each sums to 1 or is 0."""
     propagation = Propagation.over(method, both_ways(sent), vectors, evidence)
     people = np.arange(sent.shape[0]) if people is None else people
-    return np.concatenate([np.zeros((0, vectors.shape[1])), *infer_in_blocks(propagation, people)])
+    blocks = (block for block, _ in infer_in_blocks(propagation, people))
+    return np.concatenate([np.zeros((0, vectors.shape[1])), *blocks])
 
 
-def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[Floats]:
-    """The people's inferred vectors in order, a block of bounded size at a time."""
-    width, circles = len(propagation.popular), propagation.flows.circles()
+def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[tuple[Floats, Floats]]:
+    """The people's inferred vectors in order, with their reach, a bounded block at a time.
+
+    It walks their ego networks until that looks set to cost more than a sweep of everyone.
+    """
+    width, circles = len(propagation.popular), propagation.transitions.circles()
     step = max(_LARGEST_BLOCK // max(width, 1), LANES)
     for first in range(0, len(people), step):
         some = people[first : first + step]
-        vectors = np.empty((len(some), width))
+        vectors, reach = np.empty((len(some), width)), np.empty(len(some))
         by_circle, spent = np.argsort(circles[some], kind="stable"), 0
         for done in range(0, len(some), LANES):
             if spent * len(some) > propagation.sweep_cost() * max(done, 1):
-                for columns, values in propagation.sweep()[2]:
+                reach_of_all, blocks = propagation.sweep()
+                for columns, values in blocks:
                     vectors[:, columns] = values[some]
                 sharpened(vectors, propagation.method.sharpness)
+                reach = reach_of_all[some]
                 break
             rows = by_circle[done : done + LANES]
             inferred = propagation.infer(some[rows])
-            vectors[rows], spent = inferred.vectors(propagation.popular), spent + inferred.crossed
-        yield vectors
+            vectors[rows], reach[rows] = inferred.vectors(propagation.popular), inferred.reach
+            spent += inferred.crossed
+        yield vectors, reach

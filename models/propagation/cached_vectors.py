@@ -9,11 +9,11 @@ from tiecast.models.arrays import Array, Floats, Indices, Mask, grow_in_place, g
 from tiecast.models.diversity import TOP, strongest_over_floor
 from tiecast.models.propagation.methods import sharpened
 
-# A held vector that has used no more of the tolerance than this is kept, and so is its profile.
+# A cached vector that has used no more of the tolerance than this is kept, and so is its profile.
 KEPT_SHARE = 0.7
 
 
-class Fresh(NamedTuple):
+class Exact(NamedTuple):
     """Some people's z = values + priors x popular, where `values` sums to `reach`."""
 
     values: Array | sparse.csr_array
@@ -22,11 +22,11 @@ class Fresh(NamedTuple):
     popular: Floats
 
 
-class Held(Protocol):
+class Cache(Protocol):
     def grow(self, people: int) -> None: ...
 
-    def adopt(self, people: Indices, fresh: Fresh, tolerance: float) -> tuple[Mask, Floats]:
-        """Returns who changed, and how far (L1) each z may move within the tolerance.
+    def update(self, people: Indices, exact: Exact, tolerance: float) -> tuple[Mask, Floats]:
+        """Returns whose vector was replaced, and how far (L1) each z may move within the tolerance.
 
         A vector of sum t that moves by e moves by at most 2 e / t once normalised.
         """
@@ -42,9 +42,9 @@ class WholeVectors:
     def grow(self, people: int) -> None:
         grow_in_place(self.vectors, people)
 
-    def adopt(self, people: Indices, fresh: Fresh, tolerance: float) -> tuple[Mask, Floats]:
-        new = fresh.values if isinstance(fresh.values, np.ndarray) else fresh.values.toarray()
-        new += np.outer(fresh.priors.astype(new.dtype), fresh.popular.astype(new.dtype))
+    def update(self, people: Indices, exact: Exact, tolerance: float) -> tuple[Mask, Floats]:
+        new = exact.values if isinstance(exact.values, np.ndarray) else exact.values.toarray()
+        new += np.outer(exact.priors.astype(new.dtype), exact.popular.astype(new.dtype))
         peaks = new.max(axis=1, initial=0).astype(np.float64)
         new = sharpened(new, self._sharpness).astype(np.float32, copy=False)
         shares = new.max(axis=1, initial=1e-9).astype(np.float64)
@@ -68,9 +68,9 @@ class TopLists:
     def grow(self, people: int) -> None:
         self.columns, self.scores = grown(self.columns, people, -1), grown(self.scores, people)
 
-    def adopt(self, people: Indices, fresh: Fresh, tolerance: float) -> tuple[Mask, Floats]:
-        totals = fresh.reach + fresh.priors
-        columns, scores = strongest_over_floor(fresh.values, fresh.priors, fresh.popular)
+    def update(self, people: Indices, exact: Exact, tolerance: float) -> tuple[Mask, Floats]:
+        totals = exact.reach + exact.priors
+        columns, scores = strongest_over_floor(exact.values, exact.priors, exact.popular)
         scores /= np.where(totals > 0, totals, 1)[:, None]
         differs = (columns != self.columns[people]) | (np.abs(scores - self.scores[people]) > 1e-9)
         self.columns[people], self.scores[people] = columns, scores

@@ -19,7 +19,7 @@ class Drift:
 
     def __init__(self, propagation: Propagation) -> None:
         self.propagation = propagation
-        inward = propagation.flows.inward.matrix()
+        inward = propagation.transitions.inward.matrix()
         self.masses = [propagation.masses.copy()]
         for _ in range(3):
             self.masses.append(inward @ self.masses[-1])
@@ -46,18 +46,20 @@ class Drift:
             return tied
 
         # One lane carries the bound, and the other keeps the masses up to date.
-        front, reached = observed, [tied]
+        frontier, reached = observed, [tied]
         for step, masses in enumerate(self.masses[:3]):
             shifted = shifts.amounts * np.abs(masses[shifts.givers])
             lanes = [np.bincount(shifts.places, lane) for lane in (np.abs(shifted), shifted)]
-            masses[front.nodes] += front.values[:, 1]
-            seed = _live(Frontier(shifts.takers, np.column_stack(lanes)))
-            front = _live(front).pushed(self.propagation.flows.outward, seed)
-            self.moved[front.nodes] += self._coefficients[front.nodes, step] * front.values[:, 0]
-            reached.append(front.nodes)
+            masses[frontier.nodes] += frontier.values[:, 1]
+            seed = _moving(Frontier(shifts.takers, np.column_stack(lanes)))
+            frontier = _moving(frontier).pushed(self.propagation.transitions.outward, seed)
+            self.moved[frontier.nodes] += (
+                self._coefficients[frontier.nodes, step] * frontier.values[:, 0]
+            )
+            reached.append(frontier.nodes)
             if step < len(self.outdated):
-                self.outdated[step][front.nodes] = True
-        self.masses[3][front.nodes] += front.values[:, 1]
+                self.outdated[step][frontier.nodes] = True
+        self.masses[3][frontier.nodes] += frontier.values[:, 1]
         return np.concatenate(reached)
 
     def _change_bands(self, people: Indices) -> None:
@@ -68,9 +70,9 @@ class Drift:
         self.moved[people] += (gaps[:, :3] * masses).sum(axis=1) + gaps[:, 3] * masses.any(axis=1)
 
 
-def _live(front: Frontier) -> Frontier:
-    moving = front.values[:, 0] > 0
-    return front if moving.all() else Frontier(front.nodes[moving], front.values[moving])
+def _moving(frontier: Frontier) -> Frontier:
+    moving = frontier.values[:, 0] > 0
+    return frontier if moving.all() else Frontier(frontier.nodes[moving], frontier.values[moving])
 
 
 class ErrorBounds:
@@ -82,40 +84,41 @@ class ErrorBounds:
         self.reach = np.zeros(people)
         self.computed = np.zeros(people, bool)
         self.has_priors = False
-        self._circles = drift.propagation.flows.circles()
+        self._circles = drift.propagation.transitions.circles()
         self._priors = np.zeros(people)
         self._start = np.zeros(people)
         self._limit = np.where(np.any(drift.masses[1:], axis=0), -1.0, 0.0)
-        # Past this, all that reached the person may be gone, and their prior with it.
-        self._brink = np.zeros(people)
+        # The prior is added only while something reaches the person. Once `moved` passes this,
+        # their reach may have fallen to 0, and the vector would jump by the whole prior.
+        self._reach_limit = np.zeros(people)
 
     def grow(self, people: int) -> None:
-        for name in "reach", "computed", "_circles", "_priors", "_start", "_limit", "_brink":
+        for name in "reach", "computed", "_circles", "_priors", "_start", "_limit", "_reach_limit":
             setattr(self, name, grown(getattr(self, name), people))
 
-    def settle(self, people: Indices, reach: Floats, priors: Floats, allowances: Floats) -> None:
+    def reset(self, people: Indices, reach: Floats, priors: Floats, allowances: Floats) -> None:
         """Note that the people's vectors have just been worked out."""
         self.computed[people] = True
         self.has_priors |= bool(priors.any())
         self.reach[people], self._priors[people] = reach, priors
-        self._start[people] = start = self._load(people)
+        self._start[people] = start = self._total_drift(people)
         self._limit[people] = start + allowances
-        self._brink[people] = self._drift.moved[people] + reach / 2
+        self._reach_limit[people] = self._drift.moved[people] + reach / 2
 
     def stale(self, people: Indices | slice) -> Mask:
         """Who of them has used up their allowance."""
-        past_brink = self._drift.moved[people] > self._brink[people]
-        return past_brink | (self._load(people) > self._limit[people])
+        may_be_unreached = self._drift.moved[people] > self._reach_limit[people]
+        return may_be_unreached | (self._total_drift(people) > self._limit[people])
 
-    def most_urgent(self, people: Indices, count: int) -> Indices:
-        """Those who may have moved the most, that first. Near equals go circle by circle."""
-        load = np.maximum(self._load(people) - self._start[people], 1e-300)
-        share = load / (load + self.reach[people] + self._priors[people])
+    def most_moved(self, people: Indices, count: int) -> Indices:
+        """The `count` who may have moved the most, in that order. Near equals go by circle."""
+        drift = np.maximum(self._total_drift(people) - self._start[people], 1e-300)
+        share = drift / (drift + self.reach[people] + self._priors[people])
         keys = (-np.log2(share) // 2).astype(np.int64) * len(self._circles) + self._circles[people]
         if len(people) > count:
             first = np.argpartition(keys, count)[:count]
             people, keys = people[first], keys[first]
         return people[np.argsort(keys, kind="stable")]
 
-    def _load(self, people: Indices | slice) -> Floats:
+    def _total_drift(self, people: Indices | slice) -> Floats:
         return self._drift.moved[people] + self._priors[people] * self._drift.popular_moved

@@ -25,6 +25,7 @@ def _slot(columns: Array, low: int, high: int, wanted: int) -> int:
 def find(
     starts: Array, ends: Array, columns: Array, rows: Array, wanted: Array, slots: Array
 ) -> None:
+    """slots[i] = where the entry (rows[i], wanted[i]) lies, or -1."""
     for entry, row in enumerate(rows):
         slots[entry] = _slot(columns, starts[row], ends[row], wanted[entry])
 
@@ -40,7 +41,10 @@ def push(
     count: int,
     strongest: bool,
 ) -> int:
-    """Pass each giver's lanes along their row. `places` says where each taker is in `takers`."""
+    """taken[j] += sum over givers i of matrix[i, j] * given[i], or the greatest of those terms.
+
+    `places[j]` is j's row in `takers` and `taken`, or -1. Returns how many rows are then in use.
+    """
     starts, ends, columns, weights = matrix
     # Unsigned indexes spare numba its test for negative ones.
     lanes, real = np.uint64(given.shape[1]), given.dtype.type
@@ -66,9 +70,10 @@ def push(
 
 @njit(cache=True, nogil=True, fastmath=True)
 def multiply(left: Matrix, right: Matrix, sums: Array, product: Matrix) -> float:
-    """Gustavson's product of matrices without negative entries. `sums` is all 0.
+    """product = left @ right, by Gustavson's method, without negative entries. `sums` is all 0.
 
-    The product's rows are not sorted, and it needs one spare place. The result means nothing.
+    The product's rows are not sorted, and it needs one spare place. The returned number only
+    keeps the compiler from dropping the reads that warm the cache.
     """
     starts, ends, columns, weights = left
     right_starts, right_ends, right_columns, right_weights = right
@@ -157,7 +162,7 @@ def take_marked(matrix: Matrix, rows: Array, marks: Array, found: Array) -> int:
 
 @njit(cache=True, nogil=True, fastmath=True)
 def add_returns(inward: Matrix, outward: Array, people: Array, back: Array, totals: Array) -> None:
-    """The flow around each person's round trips of two and of three ties. `back` is all 0.
+    """totals[i] += (Q^2)[p, p], (Q^3)[p, p] for p = people[i]. `back` is all 0.
 
     A triangle carries the same flow both ways round, so it is walked one way and counted twice.
     """

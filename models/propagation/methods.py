@@ -30,8 +30,8 @@ class Method(Protocol):
         """The power to which an inferred vector is raised before it is normalised."""
 
     @property
-    def flow_rule(self) -> Hashable:
-        """Equal for methods whose `flows` are equal."""
+    def transition_rule(self) -> Hashable:
+        """Equal for methods whose `transitions` are equal."""
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         """What each person passes on, from their own vector and how much lies behind it."""
@@ -39,7 +39,7 @@ class Method(Protocol):
     def scales(self, counts: sparse.csr_array) -> Floats:
         """One number for each row, from all its ties."""
 
-    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+    def transitions(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
         """The share that passes along each tie, from its giver to its taker."""
 
     def coefficients(self, contacts: Indices) -> Floats:
@@ -56,7 +56,7 @@ class Paper:
 
     strongest: ClassVar[bool] = True
     sharpness: ClassVar[float] = 1.0
-    flow_rule: ClassVar[str] = "paper"
+    transition_rule: ClassVar[str] = "paper"
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         return vectors
@@ -64,7 +64,7 @@ class Paper:
     def scales(self, counts: sparse.csr_array) -> Floats:
         return _by_row(np.maximum, _logarithms(counts.data), counts)
 
-    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+    def transitions(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
         return np.exp(-giver_scales / _logarithms(counts))
 
     def coefficients(self, contacts: Indices) -> Floats:
@@ -88,7 +88,7 @@ class Diffusion:
         return self.weights.sharpness
 
     @property
-    def flow_rule(self) -> Hashable:
+    def transition_rule(self) -> Hashable:
         return self.weights.mutual, self.weights.taker_exponent, self.weights.giver_exponent
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
@@ -103,7 +103,7 @@ class Diffusion:
         # Ties that have all but faded must not be scaled up to look like live ones.
         return np.maximum(totals, np.log(2))
 
-    def flows(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
+    def transitions(self, counts: Counts, taker_scales: Floats, giver_scales: Floats) -> Floats:
         divisors = taker_scales**self.weights.taker_exponent
         return np.asarray(
             self._weigh(counts) / divisors / giver_scales**self.weights.giver_exponent

@@ -43,10 +43,14 @@ class Propagation:
     """
 
     def __init__(
-        self, method: Method, flows: TransitionMatrix, vectors: sparse.csr_array, evidence: Floats
+        self,
+        method: Method,
+        transitions: TransitionMatrix,
+        vectors: sparse.csr_array,
+        evidence: Floats,
     ) -> None:
         self.method = method
-        self.flows = flows
+        self.transitions = transitions
         vectors = vectors.astype(np.float64, copy=False).sorted_indices()
         observed = method.observe(vectors, evidence)
         self.own, self.evidence = Rows(vectors), evidence.astype(np.float64)
@@ -54,6 +58,10 @@ class Propagation:
         self.masses: Floats = observed.sum(axis=1)
         self._sums: Floats = observed.sum(axis=0)
         self.popular = _shares(self._sums)
+
+    @property
+    def flows(self) -> TransitionMatrix:  # until queries/why.py says `transitions`
+        return self.transitions
 
     @classmethod
     def over(
@@ -63,7 +71,7 @@ class Propagation:
         return cls(method, TransitionMatrix(method, counts), vectors, evidence)
 
     def grow(self, people: int, columns: int) -> None:
-        self.flows.grow(people)
+        self.transitions.grow(people)
         self.observed.grow(people, columns)
         self.own.grow(people, columns)
         self.masses, self.evidence = grown(self.masses, people), grown(self.evidence, people)
@@ -84,7 +92,7 @@ class Propagation:
         return Frontier(people, np.column_stack((abs(change).sum(axis=1), change.sum(axis=1))))
 
     def coefficients(self, people: Indices | slice = slice(None)) -> Floats:
-        return self.method.coefficients(self.flows.inward.sizes(people))
+        return self.method.coefficients(self.transitions.inward.sizes(people))
 
     def priors(self, people: Indices | slice, reach: Floats) -> Floats:
         return np.where(reach > 0, self.coefficients(people)[:, 3], 0)
@@ -92,12 +100,12 @@ class Propagation:
     def influence(self, people: Indices, real: Real = np.float64) -> Frontier:
         """The weight of everyone within three ties, in a lane for each of the distinct people."""
         steps = self.coefficients(people).astype(real)
-        front = Frontier(people, np.diag(steps[:, 2]))
+        frontier = Frontier(people, np.diag(steps[:, 2]))
         for weights in steps[:, 1], steps[:, 0], np.zeros(len(people)):
             seed = Frontier(people, np.diag(weights))
-            front = front.pushed(self.flows.inward, seed, self.method.strongest)
-        np.fill_diagonal(front.values[: len(people)], 0)
-        return front
+            frontier = frontier.pushed(self.transitions.inward, seed, self.method.strongest)
+        np.fill_diagonal(frontier.values[: len(people)], 0)
+        return frontier
 
     def infer(self, people: Indices, influence: Frontier | None = None) -> Inferred:
         """The vectors of about LANES people, from their `influence` if it is at hand."""
@@ -109,9 +117,9 @@ class Propagation:
         values = np.ascontiguousarray(values[order].T) + np.outer(priors, self.popular[columns])
         return Inferred(columns, values, priors, reach, self.method.sharpness, crossed + len(order))
 
-    def sweep(self) -> tuple[Floats, Floats, Iterator[tuple[Indices, Floats]]]:
-        """Everyone's reach, prior and vector, the last in blocks, not normalised."""
-        sweep, coefficients, popular = Sweep(self.flows), self.coefficients(), self.popular
+    def sweep(self) -> tuple[Floats, Iterator[tuple[Indices, Floats]]]:
+        """Everyone's reach, and their vectors in blocks of columns, not normalised."""
+        sweep, coefficients, popular = Sweep(self.transitions), self.coefficients(), self.popular
         observed = self.observed.matrix().tocsc()
         masses = np.hstack(sweep.steps(sparse.coo_array(self.masses[:, None])))
         reach = (coefficients[:, :3] * masses).sum(axis=1)
@@ -127,14 +135,14 @@ class Propagation:
                     values += weights[:, None] * step
                 yield columns, values
 
-        return reach, priors, blocks()
+        return reach, blocks()
 
     def sweep_cost(self) -> float:
         """In ties crossed. Strongest paths differ by source, so `paper` cannot be swept."""
         if self.method.strongest:
             return math.inf
         passes = math.ceil(len(self.popular) / LANES) + 2
-        return passes * (2 * self.flows.inward.size + 4 * len(self.masses))
+        return passes * (2 * self.transitions.inward.size + 4 * len(self.masses))
 
 
 def _shares(sums: Floats) -> Floats:

@@ -8,10 +8,10 @@ from tiecast.models.arrays import Array, Indices, grown
 from tiecast.models.propagation import kernels
 
 
-def distinct(numbers: Array, limit: int) -> tuple[Indices, Indices]:
+def unique_below(numbers: Array, limit: int) -> tuple[Indices, Indices]:
     """`np.unique` with its inverse, for numbers below `limit`, without sorting.
 
-    >>> distinct(np.array([7, 2, 7]), 9)
+    >>> unique_below(np.array([7, 2, 7]), 9)
     (array([2, 7]), array([1, 0, 1]))
     """
     present, places = np.zeros(limit, bool), np.empty(limit, np.int64)

@@ -10,7 +10,7 @@ from tiecast.models.propagation import kernels
 from tiecast.models.propagation.error_bounds import Drift
 from tiecast.models.propagation.methods import Real, less_returned
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.propagation.rows import Rows, distinct
+from tiecast.models.propagation.rows import Rows, unique_below
 
 # Where a person's own returning words outweigh the rest by more, subtracting them loses too much.
 _MOST_RETURNED = 100
@@ -55,11 +55,11 @@ class DenseSteps:
 
     def solve(self, people: Indices) -> Solved:
         propagation, first, second = self._propagation, self._first, self._second
-        flows, inward = propagation.flows, propagation.flows.inward
+        transitions, inward = propagation.transitions, propagation.transitions.inward
         for table in first, second:
             grow_in_place(table, len(inward))
-        near = flows.take_marked(people, self._drift.outdated[1])
-        far = flows.take_marked(np.concatenate((people, near)), self._drift.outdated[0])
+        near = transitions.take_marked(people, self._drift.outdated[1])
+        far = transitions.take_marked(np.concatenate((people, near)), self._drift.outdated[0])
         terms = kernels.gather(inward.arrays, propagation.observed.arrays, far, first)
         kernels.pull(inward.arrays, first, near, second, near)
         values = np.empty((len(people), first.shape[1]), first.dtype)
@@ -81,7 +81,7 @@ class DenseSteps:
         propagation, returned = self._propagation, np.zeros(len(people))
         rows = np.flatnonzero(propagation.masses[people])
         writers = people[rows]
-        round_trips = propagation.flows.returns(writers)
+        round_trips = propagation.transitions.returns(writers)
         shares = (round_trips * propagation.coefficients(writers)[:, 1:3]).sum(axis=1)
         own = propagation.observed.take(writers).tocoo()
         cells = rows[own.row], own.col
@@ -114,11 +114,11 @@ class SparseSteps:
         self._first = Rows(sparse.csr_array((0, 0)))
 
     def solve(self, people: Indices) -> Solved:
-        inward, count = self._propagation.flows.inward, len(people)
+        inward, count = self._propagation.transitions.inward, len(people)
         steps, ties = self._propagation.coefficients(people), inward.take(people)
         takers = np.repeat(np.arange(count), np.diff(ties.indptr))
         # A hub whom many of these people know is worked out once, for all of them.
-        contacts, places = distinct(ties.indices, len(inward))
+        contacts, places = unique_below(ties.indices, len(inward))
         is_hub = (np.bincount(places) - 1) * inward.sizes(contacts) > _TIES_WORTH_SHARING
         third, by_hub = steps[takers, 2] * ties.data, is_hub[places]
 
@@ -136,10 +136,10 @@ class SparseSteps:
 
     def _weigh_first(self, weights: sparse.csr_array) -> tuple[sparse.csr_array, int]:
         """`weights @ H_1`, and how many terms that sums."""
-        inward, observed = self._propagation.flows.inward, self._propagation.observed
+        inward, observed = self._propagation.transitions.inward, self._propagation.observed
         self._first.grow(len(inward), observed.width)
         marks = self._drift.outdated[0]
-        outdated = distinct(weights.indices[marks[weights.indices]], len(marks))[0]
+        outdated = unique_below(weights.indices[marks[weights.indices]], len(marks))[0]
         if len(outdated):
             marks[outdated] = False
             self._first.put(outdated, observed.weighed(inward.take(outdated)))

@@ -10,12 +10,12 @@ from tiecast.models.propagation.transition_matrix import TransitionMatrix
 
 
 class Sweep:
-    """The three steps over flows that do not change meanwhile."""
+    """The three steps over transitions that do not change meanwhile."""
 
-    def __init__(self, flows: TransitionMatrix) -> None:
-        self._inward = flows.inward.arrays
-        self._everyone = np.arange(len(flows.inward))
-        self._returns = flows.returns(self._everyone)
+    def __init__(self, transitions: TransitionMatrix) -> None:
+        self._inward = transitions.inward.arrays
+        self._everyone = np.arange(len(transitions.inward))
+        self._returns = transitions.returns(self._everyone)
 
     def steps(self, observed: sparse.sparray) -> list[Floats]:
         """Q S, Q^2 S and Q^3 S, each less the walks that bring a person their own row."""

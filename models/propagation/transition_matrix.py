@@ -8,7 +8,7 @@ from scipy import sparse
 from tiecast.models.arrays import NOBODY, Floats, Indices, Mask, grown
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.methods import Method
-from tiecast.models.propagation.rows import Rows, distinct
+from tiecast.models.propagation.rows import Rows, unique_below
 
 
 class Shifts(NamedTuple):
@@ -52,7 +52,7 @@ class TransitionMatrix:
         self.outward.values[slots] = inward.data[others]
         moved = given != 0
         return Shifts(
-            *distinct(np.concatenate((people[taken.row], contacts[moved])), len(self.inward)),
+            *unique_below(np.concatenate((people[taken.row], contacts[moved])), len(self.inward)),
             np.concatenate((taken.col, owners[moved])),
             np.concatenate((taken.data, given[moved])),
         )
@@ -82,7 +82,7 @@ class TransitionMatrix:
         return [
             sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
             for values in (
-                self._method.flows(counts.data, own, other),
-                self._method.flows(counts.data, other, own),
+                self._method.transitions(counts.data, own, other),
+                self._method.transitions(counts.data, other, own),
             )
         ]

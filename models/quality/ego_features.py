@@ -102,7 +102,7 @@ def _pool(sent: sparse.csr_array, people: Indices, factors: Floats) -> Floats:
 
 @njit(cache=True, nogil=True)
 def _add_up(weights: Floats, degrees: NDArray[np.int8], factors: Floats, pooled: Floats) -> None:
-    """The first three have a row for each neighbour, and `pooled` one for each lane."""
+    """pooled[i, d] = the sum and the maximum of weights[k, i] * factors[k], over k of degree d."""
     for neighbour in range(len(weights)):
         for lane in range(weights.shape[1]):
             weight, degree = weights[neighbour, lane], degrees[neighbour, lane]

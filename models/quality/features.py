@@ -11,7 +11,7 @@ FEATURES = 13
 _FLOOR = 1e-4
 
 
-class Listing(NamedTuple):
+class Ranking(NamedTuple):
     """The topics or terms that were inferred for some people, one row a person."""
 
     top: Indices  # padded with -1
@@ -20,10 +20,10 @@ class Listing(NamedTuple):
     reach: Floats  # the weight of all that came from neighbours
 
     @classmethod
-    def of_vectors(cls, vectors: Array, top: Indices, sharpness: float, reach: Floats) -> "Listing":
+    def of_vectors(cls, vectors: Array, top: Indices, sharpness: float, reach: Floats) -> "Ranking":
         """From whole vectors that sum to 1.
 
-        >>> Listing.of_vectors(np.array([[0.9, 0.1]]), np.array([[0, -1]]), 2, np.ones(1)).share
+        >>> Ranking.of_vectors(np.array([[0.9, 0.1]]), np.array([[0, -1]]), 2, np.ones(1)).share
         array([0.75])
         """
         scores = np.take_along_axis(vectors, top, axis=1).astype(np.float64) * (top >= 0)
@@ -32,9 +32,9 @@ class Listing(NamedTuple):
         return cls(top, scores, share, reach)
 
 
-def describe(listing: Listing, around: Surroundings, popular: Floats) -> Floats:
+def describe(ranking: Ranking, around: Surroundings, popular: Floats) -> Floats:
     """People x `FEATURES`. The factors give each a spread of about a quarter on real mail."""
-    top, scores, share, reach = listing
+    top, scores, share, reach = ranking
     chosen = top >= 0
     return np.column_stack(
         (

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from river.linear_model import BayesianLinearRegression
 
 LEAST_EXAMPLES = 20
-FIRST_LESSONS = 3_000  # the most that are learned from a population at once
+FIRST_EXAMPLES = 3_000  # the most that are learned from a population at once
 _MEMORY = 20_000  # examples, after which one counts for 1/e
 _RIDGE = 1.0
 # Each feature times this is a term too. It is large beside their spread, so that the ridge pulls

@@ -11,7 +11,7 @@ def closeness(inferred_top: Indices, own_top: Indices, similarity: Array) -> Flo
     """C = 1/N sum over the inferred topics t of the greatest cos(t, t') among the own topics t'.
 
     Both lists are strongest first, and padded with -1. N is the number of own topics: ten, unless
-    the model is small. A shorter guess gains nothing, and a longer one is cut to N.
+    the model is small. A shorter list gains nothing, and a longer one is cut to N.
 
     >>> similarity = np.array([[1, 0.5, 0], [0.5, 1, 0], [0, 0, 1]])
     >>> closeness(np.array([[1, 2], [2, -1]]), np.array([[0, 2], [0, 2]]), similarity)

@@ -1,4 +1,4 @@
-"""What is known of one kind of interest, and how an inference of it is marked."""
+"""What is known of one kind of interest, and how an inference of it is measured."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,11 +16,11 @@ _LEAST_DOCUMENTS = 5
 
 
 @dataclass(frozen=True)
-class Marking:
-    """Topics have a `similarity` and are marked by C; declared terms, by precision at k.
+class Measure:
+    """Topics have a `similarity` and are measured by C; declared terms, by precision at k.
 
-    >>> truth = Truth(Marking(), sparse.csr_array([[1.0, 0], [0, 1]]))
-    >>> truth.marks(truth.marking.top(np.array([[0.9, 0.1], [0.9, 0.1]])))
+    >>> truth = Truth(Measure(), sparse.csr_array([[1.0, 0], [0, 1]]))
+    >>> truth.qualities(truth.measure.top(np.array([[0.9, 0.1], [0.9, 0.1]])))
     array([1., 0.])
     """
 
@@ -33,7 +33,7 @@ class Marking:
         return diverse_top(vectors, self.similarity)
 
     def are_active(self, interests: Indices, documents: Floats) -> Mask:
-        """Whose own vector is good enough to mark an inference against.
+        """Whose own vector is good enough to measure an inference against.
 
         That takes one declared term, or five documents and ten topics (a quarter of a small model).
         """
@@ -45,20 +45,20 @@ class Marking:
 
 @dataclass(frozen=True)
 class Truth:
-    """The own interests of some people, against which inferences for them are marked."""
+    """The own interests of some people, against which inferences for them are measured."""
 
-    marking: Marking
+    measure: Measure
     vectors: sparse.csr_array
 
     @cached_property
     def top(self) -> Indices:
-        return self.marking.top(self.vectors.toarray())
+        return self.measure.top(self.vectors.toarray())
 
-    def marks(self, top: Indices, rows: Indices | slice = slice(None)) -> Floats:
-        """The mark of a list for each of these people, or for some rows of them."""
-        if self.marking.similarity is None:
+    def qualities(self, top: Indices, rows: Indices | slice = slice(None)) -> Floats:
+        """The quality of a list for each of these people, or for some rows of them."""
+        if self.measure.similarity is None:
             return precision_at_k(top, self.vectors[rows])
-        return closeness(top, self.top[rows], self.marking.similarity)
+        return closeness(top, self.top[rows], self.measure.similarity)
 
 
 @dataclass(frozen=True)
@@ -73,24 +73,24 @@ class Observations:
     vectors: sparse.csr_array
     evidence: Floats  # words, or declared terms
     active: Mask
-    marking: Marking
+    measure: Measure
 
     @classmethod
     def of_topics(
         cls, own: OwnInterests, similarity: Array, sources: Sequence[int] = SOURCES
     ) -> "Observations":
-        vectors, marking = own.vectors(sources), Marking(similarity)
-        active = marking.are_active(np.diff(vectors.indptr), own.documents[:, sources].sum(axis=1))
-        return cls(vectors, own.words(sources), active, marking)
+        vectors, measure = own.vectors(sources), Measure(similarity)
+        active = measure.are_active(np.diff(vectors.indptr), own.documents[:, sources].sum(axis=1))
+        return cls(vectors, own.words(sources), active, measure)
 
     @classmethod
     def of_terms(cls, declared: sparse.csr_array) -> "Observations":
         counts = np.diff(declared.indptr).astype(np.float64)
-        return cls(declared.astype(np.float64), counts, counts > 0, Marking())
+        return cls(declared.astype(np.float64), counts, counts > 0, Measure())
 
     @property
     def are_terms(self) -> bool:
-        return self.marking.similarity is None
+        return self.measure.similarity is None
 
     def without(self, hidden: Mask) -> "Observations":
         """As if the hidden people had never written or declared anything."""
@@ -100,8 +100,8 @@ class Observations:
         evidence = np.where(hidden, 0, self.evidence)
         return replace(self, vectors=vectors, evidence=evidence, active=self.active & ~hidden)
 
-    def marked(self, people: Indices) -> Truth:
-        return Truth(self.marking, self.vectors[people])
+    def truth_of(self, people: Indices) -> Truth:
+        return Truth(self.measure, self.vectors[people])
 
 
 def sample_of(eligible: Mask, limit: int) -> Indices:

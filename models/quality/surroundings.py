@@ -36,24 +36,32 @@ def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Sur
     >>> np.concatenate([found.sent, found.exchanged, found.voices, found.agreement]).round(2)
     array([4., 2., 2., 1.])
     """
-    ties, flows = counts.take(people), propagation.flows.inward.take(people)
-    contacts = np.diff(flows.indptr).astype(np.int64)
+    ties, transitions = counts.take(people), propagation.transitions.inward.take(people)
+    contacts = np.diff(transitions.indptr).astype(np.int64)
     owners = np.repeat(np.arange(len(people)), contacts)
 
     def total(values: Floats) -> Floats:
         return np.bincount(owners, values, len(people)).astype(np.float64)
 
-    lengths, pooled = np.zeros(flows.nnz), np.zeros(len(people))
+    lengths, pooled = np.zeros(transitions.nnz), np.zeros(len(people))
     observed, scratch = propagation.observed, np.zeros(propagation.observed.width)
-    _pool(flows.indptr, flows.indices, flows.data, *observed.arrays, scratch, lengths, pooled)
-    passed = flows.data * propagation.masses[flows.indices]
+    _pool(
+        transitions.indptr,
+        transitions.indices,
+        transitions.data,
+        *observed.arrays,
+        scratch,
+        lengths,
+        pooled,
+    )
+    passed = transitions.data * propagation.masses[transitions.indices]
     near, alone, aligned = total(passed), total(lengths**2), total(lengths) ** 2
     return Surroundings(
         contacts,
         sent=total(ties.data.real),
         exchanged=total(np.minimum(ties.data.real, ties.data.imag)),
         near=near,
-        evidence=near / (total(flows.data) + _TINY),
+        evidence=near / (total(transitions.data) + _TINY),
         voices=near**2 / (total(passed**2) + _TINY),
         # With one voice both sides are rounding error, which the last term outweighs.
         agreement=(pooled - alone) / (aligned - alone + 1e-4 * aligned + _TINY),
@@ -64,7 +72,7 @@ def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Sur
 def _pool(
     bounds: Array,
     givers: Array,
-    flows: Array,
+    transitions: Array,
     starts: Array,
     ends: Array,
     columns: Array,
@@ -73,10 +81,10 @@ def _pool(
     lengths: Array,
     pooled: Array,
 ) -> None:
-    """The length of what each tie brings, and the squared length of each person's sum."""
+    """lengths[tie] = |Q[i, k] S[k]|, and pooled[i] = |sum over k of Q[i, k] S[k]|^2, in L2."""
     for person in range(len(pooled)):
         for tie in range(bounds[person], bounds[person + 1]):
-            flow, square, crossed = flows[tie], 0.0, 0.0
+            flow, square, crossed = transitions[tie], 0.0, 0.0
             for slot in range(starts[givers[tie]], ends[givers[tie]]):
                 value = flow * values[slot]
                 square += value * value

@@ -1,13 +1,13 @@
 """The ties and everyone's own interests, copied from the store and kept up to date. Read-only."""
 
 from collections.abc import Hashable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import NOBODY, Floats, Index, Indices, grown
+from tiecast.models.arrays import NOBODY, Array, Floats, Index, Indices, grown
 from tiecast.models.model import Model
-from tiecast.models.propagation.engine import Update
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.graph import set_sent
 from tiecast.models.propagation.methods import both_ways, method_named
@@ -17,18 +17,26 @@ from tiecast.models.propagation.transition_matrix import Shifts, TransitionMatri
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.state.changelog import Changes
 from tiecast.state.declarations import read_declarations
+from tiecast.state.network import read_sent_matrix
 from tiecast.state.own import read_own
 from tiecast.state.people import WRITERS, read_people, slices
 from tiecast.state.posts import read_posts_of
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.topics import Tags, read_person_topics
-from tiecast.state.ties import read_sent, scan_sent
+from tiecast.state.ties import read_sent
 
 Own = tuple[sparse.csr_array, Floats]  # vectors, and the evidence behind each
 
 _TAG_WEIGHTS = ChannelWeights(half_evidence=0)
 _NO_SHIFTS = Shifts(NOBODY, NOBODY, NOBODY, np.zeros(0))
 _NO_ROWS = Frontier(NOBODY, np.zeros((0, 2)))
+
+
+class Update(NamedTuple):
+    tied: Indices  # whose ties changed
+    touched: Indices  # whose own interests, or existence, may have changed
+    near: Array  # who acted, and their contacts, with repeats
+    channels: list[tuple[Shifts, Frontier]]  # what changed in each one's Q and S
 
 
 class Mirror:
@@ -45,22 +53,23 @@ class Mirror:
         self.tag_names: Index[Tags] = Index()
         groups = [read_people(store, *some) for some in (WRITERS, ["declared"], ["bookmark"])]
         members = [self.people.number(group) for group in groups]
-        counts = both_ways(self._read_all_sent())
-        size = counts.shape[0]
+        sent, size = read_sent_matrix(store, self.people.names, today), _with_room(len(self.people))
+        sent.resize(size, size)
+        counts = both_ways(sent)
         self.counts = Rows(counts)
         self.exists, self._declared = np.zeros(size, bool), np.zeros(size, bool)
         self.documents = np.zeros(size)  # how many each person wrote
 
-        self._flows: dict[Hashable, TransitionMatrix] = {}
+        self._matrices: dict[Hashable, TransitionMatrix] = {}
         self.channels: list[Propagation] = []
         all_weights = model.weights.topics, model.weights.terms, _TAG_WEIGHTS
         readers = self._read_topics, self._read_terms, self._read_tags
         for weights, read, group, rows in zip(all_weights, readers, groups, members, strict=True):
             method = method_named(store.settings.method, weights)
-            if method.flow_rule not in self._flows:
-                self._flows[method.flow_rule] = TransitionMatrix(method, counts)
+            if method.transition_rule not in self._matrices:
+                self._matrices[method.transition_rule] = TransitionMatrix(method, counts)
             own = _placed([read(some) for some in (*slices(group, 2_000), [])], rows, size)
-            self.channels.append(Propagation(method, self._flows[method.flow_rule], *own))
+            self.channels.append(Propagation(method, self._matrices[method.transition_rule], *own))
         self.topics, self.terms, self.tags = self.channels
         self._check_existence(np.arange(len(self.people)))
 
@@ -78,7 +87,7 @@ class Mirror:
         if changes.ties:
             sent = np.array(read_sent(self._store, changes.ties, self._today), np.float64)
             tied, counts = set_sent(self.counts, senders, recipients, sent)
-            shifts = {rule: flows.replace(tied, counts) for rule, flows in self._flows.items()}
+            shifts = {rule: one.replace(tied, counts) for rule, one in self._matrices.items()}
 
         channels = []
         readers = self._read_topics, self._read_terms, self._read_tags
@@ -88,7 +97,7 @@ class Mirror:
                 vectors, evidence = read(group)
                 channel.grow(len(self.counts), vectors.shape[1])
                 observed = channel.observe(rows, vectors, evidence)
-            channels.append((shifts.get(channel.method.flow_rule, _NO_SHIFTS), observed))
+            channels.append((shifts.get(channel.method.transition_rule, _NO_SHIFTS), observed))
 
         concerned = np.unique(np.concatenate((tied, posters, *members)))
         existed = self.exists[concerned]
@@ -96,18 +105,7 @@ class Mirror:
         came_or_went = concerned[existed != self.exists[concerned]]
         actors = np.unique(np.concatenate((senders, *members)))
         near = np.concatenate((actors, self.counts.columns[self.counts.slots(actors)[0]]))
-        return Update(tied, np.concatenate((came_or_went, *members)), near, channels, self.exists)
-
-    def _read_all_sent(self) -> sparse.csr_array:
-        chunks = [(NOBODY, NOBODY, np.zeros(0))] + [
-            (self.people.number(senders), self.people.number(recipients), np.array(counts, float))
-            for senders, recipients, counts in scan_sent(self._store, self._today)
-        ]
-        rows, columns, counts = map(np.concatenate, zip(*chunks, strict=True))
-        size = _with_room(len(self.people))
-        return sparse.csr_array(
-            (counts, (rows.astype(np.int32), columns.astype(np.int32))), shape=(size, size)
-        )
+        return Update(tied, np.concatenate((came_or_went, *members)), near, channels)
 
     def _read_topics(self, people: Sequence[str]) -> Own:
         own = read_own(self._store, people, self._topics, self._today)

@@ -1,4 +1,4 @@
-"""Profile documents, made from what the engine holds."""
+"""Profile documents, made from the cached vectors."""
 
 from collections.abc import Callable, Sequence
 from itertools import chain, pairwise
@@ -12,8 +12,7 @@ from tiecast.models.diversity import TOP, diverse_top, strongest
 from tiecast.models.model import Model
 from tiecast.models.propagation.blend import blend, own_share
 from tiecast.models.propagation.cached_vectors import TopLists
-from tiecast.models.propagation.engine import Engine
-from tiecast.models.propagation.tracker import Tracker
+from tiecast.models.propagation.tracker import Tracker, Trackers
 from tiecast.state.profiles import Basis, Interest, Profile, TagInterest, Term
 from tiecast.streams.propagate.mirror import Mirror
 from tiecast.streams.propagate.quality import Assessor
@@ -27,8 +26,10 @@ _BASES: tuple[Basis, ...] = ("popular", "own", "inferred", "blended")
 
 
 class Composer:
-    def __init__(self, mirror: Mirror, engine: Engine, model: Model, assessor: Assessor) -> None:
-        self._mirror, self._engine, self._assessor = mirror, engine, assessor
+    def __init__(
+        self, mirror: Mirror, trackers: Trackers, model: Model, assessor: Assessor
+    ) -> None:
+        self._mirror, self._trackers, self._assessor = mirror, trackers, assessor
         self._version = model.version
         topics = model.topics
         self._labels = [topics.label(topic) for topic in range(topics.size)] if topics else []
@@ -39,20 +40,20 @@ class Composer:
         return list(chain.from_iterable(parts))
 
     def _profiles(self, people: Indices) -> list[Profile]:
-        engine, channel = self._engine, self._mirror.topics
-        own, inferred = channel.own.take(people), engine.topics.held.vectors[people]
+        trackers, channel = self._trackers, self._mirror.topics
+        own, inferred = channel.own.take(people), trackers.topics.cache.vectors[people]
         wrote, reached = np.diff(own.indptr) > 0, inferred.any(axis=1)
         vectors = blend(own, channel.evidence[people], inferred)
-        vectors[~(wrote | reached)] = engine.popular[0]
+        vectors[~(wrote | reached)] = trackers.topics.popular
         top = diverse_top(vectors, self._assessor.similarity)
         qualities = self._assessor.predict(people, top)
 
-        terms = _own_or_inferred(engine.terms, people, Term, self._mirror.term_names.names)
-        tags = _own_or_inferred(engine.tags, people, TagInterest, self._mirror.tag_names.names)
+        terms = _own_or_inferred(trackers.terms, people, Term, self._mirror.term_names.names)
+        tags = _own_or_inferred(trackers.tags, people, TagInterest, self._mirror.tag_names.names)
         bases = wrote + 2 * reached
         declared = self._mirror.terms.masses[people] > 0
-        if not engine.popular[0].any():
-            bases = np.where(declared, 1, 2 * (engine.terms.held.columns[people, 0] >= 0))
+        if not trackers.topics.popular.any():
+            bases = np.where(declared, 1, 2 * (trackers.terms.cache.columns[people, 0] >= 0))
         profiles = list(
             map(
                 Profile,
@@ -75,7 +76,7 @@ class Composer:
         return profiles
 
     def popular(self) -> Profile:
-        topics, terms, tags = (vector[None] for vector in self._engine.popular)
+        topics, terms, tags = (tracker.popular[None] for tracker in self._trackers)
         return Profile(
             self._interests(topics, diverse_top(topics, self._assessor.similarity))[0],
             "popular",
@@ -97,7 +98,7 @@ class Composer:
 def _own_or_inferred(
     tracker: Tracker[TopLists], people: Indices, kind: Callable[..., Entry], names: Sequence[Any]
 ) -> list[list[Entry]]:
-    lists = _lists(tracker.held.columns[people], tracker.held.scores[people], kind, names)
+    lists = _lists(tracker.cache.columns[people], tracker.cache.scores[people], kind, names)
     rows = np.flatnonzero(tracker.propagation.masses[people])
     own = tracker.propagation.own.take(people[rows])
     sizes = np.diff(own.indptr)

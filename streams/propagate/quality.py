@@ -1,4 +1,4 @@
-"""Each profile's predicted quality, and the lessons that active people give the predictor."""
+"""Each profile's predicted quality, and the examples that active people give the predictor."""
 
 import math
 
@@ -7,18 +7,18 @@ import numpy as np
 from tiecast.models.arrays import Floats, Indices, Mask, grown
 from tiecast.models.model import Model
 from tiecast.models.propagation.blend import own_share
-from tiecast.models.propagation.engine import Engine
-from tiecast.models.quality.features import Listing, describe
-from tiecast.models.quality.live import FIRST_LESSONS, LEAST_EXAMPLES, QualityPredictor
-from tiecast.models.quality.observations import Marking, Truth, sample_of
-from tiecast.models.quality.predictions import guess, guess_alike
+from tiecast.models.propagation.tracker import Trackers
+from tiecast.models.quality.features import Ranking, describe
+from tiecast.models.quality.live import FIRST_EXAMPLES, LEAST_EXAMPLES, QualityPredictor
+from tiecast.models.quality.observations import Measure, Truth, sample_of
+from tiecast.models.quality.predictions import predict, predict_alike
 from tiecast.models.quality.surroundings import surroundings
 from tiecast.streams.propagate.mirror import Mirror
 
-# A person gives another lesson once they have said this much more, so that the busiest few
+# A person gives another example once they have said this much more, so that the busiest few
 # do not give them all.
 _GROWTH = 1.5
-_LESSONS_AT_ONCE = 16
+_EXAMPLES_AT_ONCE = 16
 _JUDGES_OF_POPULAR = 500
 
 
@@ -29,17 +29,17 @@ class Assessor:
     """
 
     def __init__(
-        self, mirror: Mirror, engine: Engine, model: Model, restored: QualityPredictor | None
+        self, mirror: Mirror, trackers: Trackers, model: Model, restored: QualityPredictor | None
     ) -> None:
-        self._mirror, self._engine = mirror, engine
+        self._mirror, self._trackers = mirror, trackers
         self.predictor = restored or QualityPredictor()
         self.similarity = np.asarray(model.topics.similarity if model.topics else [[]], np.float32)
         self._has_topics = model.topics is not None
-        self._marking = Marking(self.similarity if self._has_topics else None)
-        self._tracker = engine.topics if self._has_topics else engine.terms
+        self._measure = Measure(self.similarity if self._has_topics else None)
+        self._tracker = trackers.topics if self._has_topics else trackers.terms
         self._channel = self._tracker.propagation
         evidence = self._channel.evidence
-        self._said_at_lesson = evidence.copy() if restored else np.zeros_like(evidence)
+        self._evidence_at_example = evidence.copy() if restored else np.zeros_like(evidence)
         self._of_popular: float | None = None
         self._plan_revision()
 
@@ -47,12 +47,12 @@ class Assessor:
         """`top` holds the topics that the profiles show."""
         if self.predictor.examples < LEAST_EXAMPLES:
             return [None] * len(people)
-        said, reached = self._channel.evidence[people], self._tracker.ledger.reach[people] > 0
+        said, reached = self._channel.evidence[people], self._tracker.reach[people] > 0
         shares = np.where(reached & self._has_topics, own_share(said), said > 0)
         qualities = np.full(len(people), self._of_popular or 0.0)
         if len(rows := np.flatnonzero(reached & (shares < 1))):
-            listing = self._listing(people[rows], top[rows], said[rows] > 0)
-            qualities[rows] = self.predictor.predict(self._describe(people[rows], listing))
+            ranking = self._ranking(people[rows], top[rows], said[rows] > 0)
+            qualities[rows] = self.predictor.predict(self._describe(people[rows], ranking))
         return list((shares + (1 - shares) * qualities).round(3).tolist())
 
     def of_popular(self) -> float | None:
@@ -61,21 +61,21 @@ class Assessor:
             return None
         everyone = np.arange(len(self._channel.masses))
         truth = self._truth(sample_of(self._are_active(everyone), _JUDGES_OF_POPULAR))
-        marks = guess_alike(self._channel.popular, truth).marks
-        self._of_popular = round(float(marks.mean()), 3) if len(marks) else None
+        qualities = predict_alike(self._channel.popular, truth).qualities
+        self._of_popular = round(float(qualities.mean()), 3) if len(qualities) else None
         return self._of_popular
 
     def learn(self, people: Indices) -> bool:
         """Learn from some of the people. True if all qualities published so far are outdated."""
         said = self._channel.evidence
-        self._said_at_lesson = grown(self._said_at_lesson, len(said))
-        people = people[said[people] >= _GROWTH * self._said_at_lesson[people]]
+        self._evidence_at_example = grown(self._evidence_at_example, len(said))
+        people = people[said[people] >= _GROWTH * self._evidence_at_example[people]]
         people = people[self._are_active(people) & (self._mirror.counts.sizes(people) > 0)]
-        most = max(FIRST_LESSONS - self.predictor.examples, _LESSONS_AT_ONCE)
+        most = max(FIRST_EXAMPLES - self.predictor.examples, _EXAMPLES_AT_ONCE)
         if not len(people):
             return False
-        self._said_at_lesson[people] = said[people]
-        self.predictor.learn(*self._lessons(np.random.default_rng(0).permutation(people)[:most]))
+        self._evidence_at_example[people] = said[people]
+        self.predictor.learn(*self._examples(np.random.default_rng(0).permutation(people)[:most]))
         if self.predictor.examples < self._next_revision:
             return False
         self._plan_revision()
@@ -84,37 +84,37 @@ class Assessor:
     def _plan_revision(self) -> None:
         """A young predictor improves quickly, so profiles follow it at every fourfold growth."""
         examples = self.predictor.examples
-        fourfold = 4 * examples if 4 * examples <= FIRST_LESSONS else math.inf
+        fourfold = 4 * examples if 4 * examples <= FIRST_EXAMPLES else math.inf
         self._next_revision = LEAST_EXAMPLES if examples < LEAST_EXAMPLES else fourfold
 
-    def _lessons(self, people: Indices) -> tuple[Floats, Floats]:
-        """The features and marks of what the people would be shown had they said nothing."""
-        if not self._has_topics:  # the engine infers no terms for those who declared some
-            exact = guess(self._channel, self._mirror.counts, people, self._truth(people))
-            return exact.features[exact.reached], exact.marks[exact.reached]
-        people = people[self._tracker.ledger.reach[people] > 0]
+    def _examples(self, people: Indices) -> tuple[Floats, Floats]:
+        """The features and qualities of what the people would be shown had they said nothing."""
+        if not self._has_topics:  # no terms are inferred for those who declared some
+            exact = predict(self._channel, self._mirror.counts, people, self._truth(people))
+            return exact.features[exact.reached], exact.qualities[exact.reached]
+        people = people[self._tracker.reach[people] > 0]
         truth = self._truth(people)
-        listing = self._listing(people, truth.top, np.ones(len(people), bool))
-        return self._describe(people, listing), truth.marks(listing.top)
+        ranking = self._ranking(people, truth.top, np.ones(len(people), bool))
+        return self._describe(people, ranking), truth.qualities(ranking.top)
 
-    def _listing(self, people: Indices, shown: Indices, wrote: Mask) -> Listing:
+    def _ranking(self, people: Indices, shown: Indices, wrote: Mask) -> Ranking:
         """What was inferred. For those who never wrote, that is what they are shown."""
-        reach = self._tracker.ledger.reach[people]
+        reach = self._tracker.reach[people]
         if not self._has_topics:
-            held = self._engine.terms.held
-            scores = held.scores[people]
-            return Listing(held.columns[people], scores, scores.sum(axis=1), reach)
-        vectors, top = self._engine.topics.held.vectors[people], shown.copy()
-        top[wrote] = self._marking.top(vectors[wrote])
-        return Listing.of_vectors(vectors, top, self._channel.method.sharpness, reach)
+            cache = self._trackers.terms.cache
+            scores = cache.scores[people]
+            return Ranking(cache.columns[people], scores, scores.sum(axis=1), reach)
+        vectors, top = self._trackers.topics.cache.vectors[people], shown.copy()
+        top[wrote] = self._measure.top(vectors[wrote])
+        return Ranking.of_vectors(vectors, top, self._channel.method.sharpness, reach)
 
-    def _describe(self, people: Indices, listing: Listing) -> Floats:
+    def _describe(self, people: Indices, ranking: Ranking) -> Floats:
         around = surroundings(self._channel, self._mirror.counts, people)
-        return describe(listing, around, self._channel.popular)
+        return describe(ranking, around, self._channel.popular)
 
     def _are_active(self, people: Indices) -> Mask:
         interests = self._channel.own.sizes(people)
-        return self._marking.are_active(interests, self._mirror.documents[people])
+        return self._measure.are_active(interests, self._mirror.documents[people])
 
     def _truth(self, people: Indices) -> Truth:
-        return Truth(self._marking, self._channel.own.take(people))
+        return Truth(self._measure, self._channel.own.take(people))

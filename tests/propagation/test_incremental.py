@@ -6,10 +6,9 @@ import pytest
 
 from tests.propagation.checks import assert_equals_batch
 from tests.propagation.scenario import LEARNED, WORDS, History, drain, random_events
-from tiecast.models.propagation import tracker
 from tiecast.models.propagation.weights import Weights
 from tiecast.state.tallies import read_today
-from tiecast.streams.propagate import stage as propagate
+from tiecast.streams.propagate import scheduler
 
 METHODS = pytest.mark.parametrize("method", ["diffusion", "paper"])
 
@@ -22,9 +21,9 @@ def stream(pinned, start, feed, monkeypatch):
         draw = random.Random(seed)
         weights = draw.choice([Weights(), LEARNED])
         if seed % 2 == 0:  # slices so thin that changes overtake the work
-            monkeypatch.setattr(tracker, "_MOST_IN_A_SLICE", 9)
-            monkeypatch.setattr(propagate, "_NEAR_PER_SLICE", 7)
-            monkeypatch.setattr(propagate, "_FAR_PER_SLICE", 7)
+            monkeypatch.setattr(scheduler, "_VECTORS_PER_SLICE", 9)
+            monkeypatch.setattr(scheduler, "_NEAR_PER_SLICE", 7)
+            monkeypatch.setattr(scheduler, "_FAR_PER_SLICE", 7)
         store = pinned(weights, **shape)
         stage = start(store)
         draw.shuffle(events)

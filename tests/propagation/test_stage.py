@@ -12,7 +12,7 @@ from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.changelog import read_changes, read_log_end
 from tiecast.state.model_keys import adopt
 from tiecast.state.profiles import read_popular, read_profiles
-from tiecast.streams.propagate import stage as propagate
+from tiecast.streams.propagate import scheduler
 
 CHAIN = [f"p{number:03}" for number in range(60)]
 
@@ -51,25 +51,25 @@ def test_a_burst_costs_each_person_within_three_ties_one_recomputation(chain, fe
     store, stage = chain
     for time in range(20):
         feed(store, [mail("p030", [], {GOLF: 1_000}, time)])
-    before = stage.engine.topics.recomputed
+    before = stage.trackers.topics.recomputed
     assert sorted(published_by(store, lambda: drain(stage))) == CHAIN[27:34]
-    assert stage.engine.topics.recomputed - before <= 7
+    assert stage.trackers.topics.recomputed - before <= 7
 
 
 def test_under_load_contacts_go_first_and_the_others_wait_for_a_round(chain, feed, monkeypatch):
     store, stage = chain
-    monkeypatch.setattr(propagate.time, "monotonic", lambda: 0.0)
+    monkeypatch.setattr(scheduler.time, "monotonic", lambda: 0.0)
     feed(store, [mail("p030", [], {GOLF: 50_000})])
     assert published_by(store, stage.step) == ["p030", "p029", "p031"]
 
-    monkeypatch.setattr(propagate.time, "monotonic", lambda: float("inf"))
+    monkeypatch.setattr(scheduler.time, "monotonic", lambda: float("inf"))
     feed(store, [mail("p000", [], {GAS: 1})])
     assert set(published_by(store, stage.step)) == {"p000", "p027", "p028", "p032", "p033"}
 
 
 def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, start, monkeypatch):
-    monkeypatch.setattr(propagate, "_NEAR_PER_SLICE", 7)
-    monkeypatch.setattr(propagate, "_FAR_PER_SLICE", 7)
+    monkeypatch.setattr(scheduler, "_NEAR_PER_SLICE", 7)
+    monkeypatch.setattr(scheduler, "_FAR_PER_SLICE", 7)
     backwards = TopicModel(WORDS[::-1], sparse.eye_array(len(WORDS), format="csr"))
     old, new = model_of(LEARNED), Model(backwards, LEARNED)
     topics = {old.version: WORDS.index(GAS), new.version: WORDS[::-1].index(GAS)}

@@ -6,7 +6,7 @@ from tiecast.models.quality.features import FEATURES
 from tiecast.models.quality.live import LEAST_EXAMPLES, QualityPredictor
 
 
-def lessons(count, seed=0):
+def examples(count, seed=0):
     random = np.random.default_rng(seed)
     features = random.random((count, FEATURES))
     return features, 0.2 + 0.5 * features[:, 0] * features[:, 1] + random.normal(0, 0.05, count)
@@ -35,8 +35,8 @@ def test_the_classifier_is_read_at_the_threshold_that_finds_half():
 
 def test_the_predictor_is_calibrated_on_people_it_has_not_seen():
     predictor = QualityPredictor()
-    predictor.learn(*lessons(1_000))
-    features, actual = lessons(2_000, seed=1)
+    predictor.learn(*examples(1_000))
+    features, actual = examples(2_000, seed=1)
 
     result = gating(predictor.predict(features), actual, criteria=[])
 
@@ -46,7 +46,7 @@ def test_the_predictor_is_calibrated_on_people_it_has_not_seen():
 
 
 def test_the_predictor_is_scored_before_it_learns():
-    predictor, (features, _) = QualityPredictor(), lessons(LEAST_EXAMPLES)
+    predictor, (features, _) = QualityPredictor(), examples(LEAST_EXAMPLES)
     predictor.learn(features, np.full(len(features), 0.9))
     assert predictor.mean_error is None
 
@@ -57,11 +57,11 @@ def test_the_predictor_is_scored_before_it_learns():
 
 def test_a_restored_predictor_goes_on_as_if_it_had_never_stopped():
     steady = QualityPredictor()
-    steady.learn(*lessons(50))
+    steady.learn(*examples(50))
     restored = QualityPredictor.from_bytes(steady.to_bytes())
 
     for predictor in steady, restored:
-        predictor.learn(*lessons(50, seed=1))
+        predictor.learn(*examples(50, seed=1))
 
     assert restored.to_bytes() == steady.to_bytes()
     assert restored.examples == 100

@@ -1,4 +1,4 @@
-"""What a held-out person said may change their marks, and nothing else."""
+"""What a held-out person said may change their qualities, and nothing else."""
 
 from dataclasses import replace
 
@@ -51,13 +51,13 @@ def test_held_out_words_reach_no_neighbour_weight_or_predictor(observe):
 
     assert len(before.weights.bands) > 1, "the weights were not fitted"
     assert after.weights == before.weights
-    assert np.array_equal(after.popularity.guesses.top, before.popularity.guesses.top)
+    assert np.array_equal(after.popularity.predictions.top, before.popularity.predictions.top)
     for one, other in (before.paper, after.paper), (before.diffusion, after.diffusion):
-        assert np.array_equal(one.example_marks, other.example_marks)
-        assert np.array_equal(one.guesses.top, other.guesses.top)
-        assert np.array_equal(one.guesses.features, other.guesses.features)
+        assert np.array_equal(one.example_qualities, other.example_qualities)
+        assert np.array_equal(one.predictions.top, other.predictions.top)
+        assert np.array_equal(one.predictions.features, other.predictions.features)
         assert np.array_equal(one.predicted, other.predicted)
-        assert one.guesses.marks.mean() > 0.7 > 0.2 > other.guesses.marks.mean()
+        assert one.predictions.qualities.mean() > 0.7 > 0.2 > other.predictions.qualities.mean()
 
 
 @pytest.mark.parametrize("observe", [topics_of, terms_of])
@@ -66,7 +66,7 @@ def test_the_words_of_another_fold_do_reach_them(observe):
     after = first_round(reworded(NETWORK, FOLDS == 1), observe)
 
     assert after.weights != before.weights
-    assert not np.array_equal(after.diffusion.guesses.top, before.diffusion.guesses.top)
+    assert not np.array_equal(after.diffusion.predictions.top, before.diffusion.predictions.top)
     assert not np.array_equal(after.diffusion.predicted, before.diffusion.predicted)
 
 

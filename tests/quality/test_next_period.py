@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from tests.quality.networks import SIMILARITY, team_network
-from tiecast.evaluation.history import History
 from tiecast.evaluation.studies.skipping import UnsupportedError
 from tiecast.evaluation.studies.temporal import forecast
 from tiecast.models.own import OwnInterests
+from tiecast.state.network import read_history
 
 DAY = 86_400
 
@@ -20,7 +20,7 @@ def mail(day, recipient):
 def test_a_period_holds_its_own_events_faded_as_of_its_last_day(new_store, feed):
     store = new_store(half_life=1e6)
     feed(store, [mail(10, "bob"), mail(20, "bob"), mail(21, "cy"), mail(22, "cy")])
-    history = History.read(store, None)
+    history = read_history(store, None)
 
     past, future = history.network(10, until=20), history.network(None, after=20)
 

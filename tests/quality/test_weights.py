@@ -14,7 +14,7 @@ from tiecast.models.quality.observations import Observations
 def precision(network, weights):
     terms = Observations.of_terms(network.declared)
     inferred = infer(Diffusion(weights.terms), network.sent, terms.vectors, terms.evidence)
-    return terms.marked(np.arange(len(inferred))).marks(terms.marking.top(inferred)).mean()
+    return terms.truth_of(np.arange(len(inferred))).qualities(terms.measure.top(inferred)).mean()
 
 
 def test_where_friends_say_nothing_the_weights_turn_to_popularity():

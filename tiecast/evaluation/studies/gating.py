@@ -13,14 +13,19 @@ Result = dict[str, Any]
 _CURVE = np.linspace(0.05, 1, 20).round(2)
 
 
-def spread(marks: Floats) -> Result:
+def spread(qualities: Floats) -> Result:
     """The columns of the paper's Table 1.
 
     >>> spread(np.array([0.25, 0.75]))
     {'mean': 0.5, 'sd': 0.25, 'min': 0.25, 'max': 0.75, 'n': 2}
     """
-    values = {"mean": marks.mean(), "sd": marks.std(), "min": marks.min(), "max": marks.max()}
-    return {name: float(value) for name, value in values.items()} | {"n": len(marks)}
+    values = {
+        "mean": qualities.mean(),
+        "sd": qualities.std(),
+        "min": qualities.min(),
+        "max": qualities.max(),
+    }
+    return {name: float(value) for name, value in values.items()} | {"n": len(qualities)}
 
 
 def gating(predicted: Floats, actual: Floats, criteria: Sequence[float]) -> Result:

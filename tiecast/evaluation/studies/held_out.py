@@ -1,7 +1,7 @@
 """Ten-fold validation by person (Wen and Lin, sections 5.3 and 5.4).
 
 In each round one fold's rows are emptied first. Weights, inferences and predictors are made from
-what is left, and the emptied rows serve only to mark the results.
+what is left, and the emptied rows serve only to measure the results.
 """
 
 from dataclasses import dataclass
@@ -16,9 +16,9 @@ from tiecast.models.propagation.methods import Diffusion, Method, Paper
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.weights import ChannelWeights
-from tiecast.models.quality.live import FIRST_LESSONS, QualityPredictor
+from tiecast.models.quality.live import FIRST_EXAMPLES, QualityPredictor
 from tiecast.models.quality.observations import Observations, sample_of
-from tiecast.models.quality.predictions import Predictions, guess, guess_alike
+from tiecast.models.quality.predictions import Predictions, predict, predict_alike
 
 FOLDS = 10
 _TIES_TO_CROSS, _FEWEST, _MOST = 500_000_000, 320, 2_000
@@ -37,10 +37,10 @@ def affordable(counts: sparse.csr_array) -> int:
 class Outcome(NamedTuple):
     """One method in one round. `predicted` is NaN with too few examples to learn from."""
 
-    guesses: Predictions
+    predictions: Predictions
     predicted: Floats
     examples: Indices  # active people outside the fold, from whom predictors learn
-    example_marks: Floats
+    example_qualities: Floats
 
 
 @dataclass(frozen=True)
@@ -66,19 +66,21 @@ def run_round(
         examples = sample_of(seen.active & (np.diff(counts.indptr) > 0), most_examples)
         propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
         everyone = np.concatenate((examples, tested))
-        both = guess(propagation, ties, everyone, observations.marked(everyone))
-        lessons, guesses = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))
+        both = predict(propagation, ties, everyone, observations.truth_of(everyone))
+        taught, predictions = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))
         predictor = QualityPredictor()
-        predictor.learn(lessons.features[lessons.reached], lessons.marks[lessons.reached])
-        predicted = predictor.predict(guesses.features)
+        predictor.learn(taught.features[taught.reached], taught.qualities[taught.reached])
+        predicted = predictor.predict(predictions.features)
         if predicted is None:
             predicted = np.full(len(tested), np.nan)
-        elif not guesses.reached.all():
-            of_popular = guess_alike(propagation.popular, seen.marked(examples)).marks.mean()
-            predicted[~guesses.reached] = of_popular
-        return Outcome(guesses, predicted, examples, lessons.marks)
+        elif not predictions.reached.all():
+            of_popular = predict_alike(
+                propagation.popular, seen.truth_of(examples)
+            ).qualities.mean()
+            predicted[~predictions.reached] = of_popular
+        return Outcome(predictions, predicted, examples, taught.qualities)
 
-    common = guess_alike(seen.active @ seen.vectors, observations.marked(tested))
+    common = predict_alike(seen.active @ seen.vectors, observations.truth_of(tested))
     popularity = Outcome(common, np.empty(0), np.empty(0, np.int64), np.empty(0))
-    outcomes = outcome(Paper(), affordable(counts)), outcome(Diffusion(weights), FIRST_LESSONS)
+    outcomes = outcome(Paper(), affordable(counts)), outcome(Diffusion(weights), FIRST_EXAMPLES)
     return Round(fold, hidden, tested, weights, popularity, *outcomes)

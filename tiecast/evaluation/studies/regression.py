@@ -53,14 +53,15 @@ class Regression:
             min(len(one.paper.examples) for one in rounds) >= 10, "a fold left too few examples"
         )
         self._rounds = rounds
-        self._actual = topics.marks("paper")
+        self._actual = topics.qualities("paper")
         wanted = [one.paper.examples for one in rounds]
         wanted += [one.tested for one in rounds + (terms.rounds if terms else [])]
         self._people = np.unique(np.concatenate(wanted))
         features = ego_features(network, self._people, [one.hidden for one in rounds])
         self._features = {one.fold: rows for one, rows in zip(rounds, features, strict=True)}
         tuned = side_by_side(
-            lambda one: tune(self._rows(one, one.paper.examples), one.paper.example_marks), rounds
+            lambda one: tune(self._rows(one, one.paper.examples), one.paper.example_qualities),
+            rounds,
         )
         self._tuned = dict(zip(self._features, tuned, strict=True))
         self._predicted = self.predict()
@@ -86,8 +87,8 @@ class Regression:
         rounds = [one for one in terms.rounds if one.fold in trained]
         require(len(rounds) == len(terms.rounds), "a fold has nobody with enough text")
         predicted = np.concatenate([self._predict(trained[one.fold], one.tested) for one in rounds])
-        recall = terms.gather("paper", lambda outcome: outcome.guesses.recall)
-        precision = terms.gather("paper", lambda outcome: outcome.guesses.precision)
+        recall = terms.gather("paper", lambda outcome: outcome.predictions.recall)
+        precision = terms.gather("paper", lambda outcome: outcome.predictions.precision)
         # What was predicted is C, so it is not calibrated to either of these.
         unscaled: Result = {"calibration_error": None, "deciles": []}
         return {
@@ -121,7 +122,7 @@ class Regression:
     ) -> Floats:
         settings = self._tuned[one.fold] if tuned else SvrSettings()
         machine = settings.fit(
-            self._rows(one, one.paper.examples)[:, columns], one.paper.example_marks
+            self._rows(one, one.paper.examples)[:, columns], one.paper.example_qualities
         )
         return np.asarray(machine.predict(self._rows(one, people)[:, columns]))
 

@@ -15,7 +15,7 @@ from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 from tiecast.models.quality.ego_features import ROLES
 from tiecast.models.quality.observations import Observations, sample_of
-from tiecast.models.quality.predictions import guess
+from tiecast.models.quality.predictions import predict
 
 _REPEATS = 10
 _MOST_TESTED = 320
@@ -34,12 +34,16 @@ def compare_roles(
     require(len(holders) > 1, "writers need at least two different roles, from profile events")
     size = min(max(int(writes.sum()) // 100, 1), *map(len, holders.values()))
     tested = sample_of(topics.active & (np.diff(counts.indptr) > 0), _MOST_TESTED)
-    truth, flows, ties = topics.marked(tested), TransitionMatrix(Paper(), counts), Rows(counts)
+    truth, transitions, ties = (
+        topics.truth_of(tested),
+        TransitionMatrix(Paper(), counts),
+        Rows(counts),
+    )
 
     def mean_without(silent: Indices) -> float:
         seen = topics.without(np.isin(np.arange(len(roles)), silent))
-        propagation = Propagation(Paper(), flows, seen.vectors, seen.evidence)
-        return float(guess(propagation, ties, tested, truth).marks.mean())
+        propagation = Propagation(Paper(), transitions, seen.vectors, seen.evidence)
+        return float(predict(propagation, ties, tested, truth).qualities.mean())
 
     random = np.random.default_rng(0)
     by_role = {}

@@ -13,7 +13,7 @@ from tiecast.models.propagation.methods import method_named
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.quality.observations import Observations
-from tiecast.models.quality.predictions import guess
+from tiecast.models.quality.predictions import predict
 
 CONDITIONS = {"bookmarks": BOOKMARK, "files": FILE, "mail": MAIL}
 _METHODS = ("paper", "diffusion")
@@ -21,10 +21,10 @@ _METHODS = ("paper", "diffusion")
 
 def compare_sources(counts: sparse.csr_array, own: OwnInterests, topics: Validation) -> Result:
     """Neighbours show one source; the truth is from all. None for a source with no content."""
-    similarity = topics.observations.marking.similarity
+    similarity = topics.observations.measure.similarity
     assert similarity is not None
     present = {name: source for name, source in CONDITIONS.items() if own.words([source]).any()}
-    together = {method: spread(topics.marks(method)) for method in _METHODS}
+    together = {method: spread(topics.qualities(method)) for method in _METHODS}
     result: Result = dict.fromkeys(CONDITIONS) | {"all": together}
     for name, source in present.items():
         if len(present) == 1:
@@ -38,9 +38,11 @@ def compare_sources(counts: sparse.csr_array, own: OwnInterests, topics: Validat
 def _with(counts: sparse.csr_array, shown: Observations, topics: Validation, name: str) -> Result:
     ties = Rows(counts)
 
-    def marks(one: Round) -> Floats:
+    def qualities(one: Round) -> Floats:
         seen, method = shown.without(one.hidden), method_named(name, one.weights)
         propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
-        return guess(propagation, ties, one.tested, topics.observations.marked(one.tested)).marks
+        return predict(
+            propagation, ties, one.tested, topics.observations.truth_of(one.tested)
+        ).qualities
 
-    return spread(np.concatenate(side_by_side(marks, topics.rounds)))
+    return spread(np.concatenate(side_by_side(qualities, topics.rounds)))

@@ -16,7 +16,7 @@ from tiecast.models.propagation.blend import blend
 from tiecast.models.propagation.methods import Diffusion, Paper, both_ways
 from tiecast.models.quality.measures import standard_error
 from tiecast.models.quality.observations import Observations, Truth, sample_of
-from tiecast.models.quality.predictions import guess_alike
+from tiecast.models.quality.predictions import predict_alike
 
 # The network under a half-life, of the events after one day and up to another.
 Cut = Callable[[float | None, float, float], Network]
@@ -50,36 +50,36 @@ def forecast(
         f"{FOLDS} people need a tie up to {_date(last_known)} and five documents in the "
         f"{end - last_known} days after it; {len(people)} have both",
     )
-    truth = future.marked(people)
-    plain = _marks(whole_past, people, truth)
+    truth = future.truth_of(people)
+    plain = _qualities(whole_past, people, truth)
     runs: list[Result] = [{"half_life": None} | {way: spread(plain[way]) for way in plain}]
     half_lives = {float(one) for one in _HALF_LIVES if one < last_known - first}
     for half_life in sorted(half_lives | ({own} if own else set()), reverse=True):
-        marks = _marks(cut(half_life, -np.inf, last_known), people, truth)
-        gains = marks["profile"] - plain["profile"]
+        qualities = _qualities(cut(half_life, -np.inf, last_known), people, truth)
+        gains = qualities["profile"] - plain["profile"]
         runs.append(
             {"half_life": half_life, "profile_gain": float(gains.mean())}
             | {"profile_gain_standard_error": standard_error(gains)}
-            | {way: spread(marks[way]) for way in marks}
+            | {way: spread(qualities[way]) for way in qualities}
         )
     return {"until": _date(last_known), "days": end - last_known, "n": len(people), "runs": runs}
 
 
-def _marks(past: Network, people: Indices, truth: Truth) -> dict[str, Floats]:
+def _qualities(past: Network, people: Indices, truth: Truth) -> dict[str, Floats]:
     """The two methods see the neighbours' past alone. A profile adds the person's own."""
-    assert truth.marking.similarity is not None
-    seen = Observations.of_topics(past.own, truth.marking.similarity)
+    assert truth.measure.similarity is not None
+    seen = Observations.of_topics(past.own, truth.measure.similarity)
     fitted = Diffusion(fit_channel(both_ways(past.sent), seen))
     paper, diffusion = (
         infer(method, past.sent, seen.vectors, seen.evidence, people)
         for method in (Paper(), fitted)
     )
     own = seen.vectors[people]
-    popular = guess_alike(seen.active @ seen.vectors, truth).top
+    popular = predict_alike(seen.active @ seen.vectors, truth).top
     vectors = {"paper": paper, "diffusion": diffusion, "own": own.toarray()}
     vectors["profile"] = blend(own, seen.evidence[people], diffusion)
-    return {"popularity": truth.marks(popular)} | {
-        way: truth.marks(np.where(rows.any(axis=1)[:, None], truth.marking.top(rows), popular))
+    return {"popularity": truth.qualities(popular)} | {
+        way: truth.qualities(np.where(rows.any(axis=1)[:, None], truth.measure.top(rows), popular))
         for way, rows in vectors.items()
     }
 

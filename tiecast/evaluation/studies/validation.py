@@ -19,7 +19,7 @@ from tiecast.evaluation.studies.skipping import require
 from tiecast.models.arrays import Floats
 from tiecast.models.quality.measures import standard_error
 from tiecast.models.quality.observations import Observations, sample_of
-from tiecast.models.quality.predictions import guess_alike
+from tiecast.models.quality.predictions import predict_alike
 
 METHODS = ("popularity", "paper", "diffusion")
 CRITERIA = (0.2, 0.3, 0.4, 0.5, 0.6)
@@ -36,12 +36,12 @@ class Validation:
     def gather(self, method: str, field: Callable[[Outcome], Floats]) -> Floats:
         return np.concatenate([field(getattr(one, method)) for one in self.rounds])
 
-    def marks(self, method: str) -> Floats:
-        return self.gather(method, lambda outcome: outcome.guesses.marks)
+    def qualities(self, method: str) -> Floats:
+        return self.gather(method, lambda outcome: outcome.predictions.qualities)
 
     def require_enough_to_predict(self) -> None:
         require(
-            len(self.marks("paper")) >= LEAST_FOR_PREDICTION,
+            len(self.qualities("paper")) >= LEAST_FOR_PREDICTION,
             f"predicting quality needs {LEAST_FOR_PREDICTION} people to test",
         )
 
@@ -59,15 +59,15 @@ def validate(counts: sparse.csr_array, observations: Observations, most_people: 
 
 def compare_topics(validation: Validation) -> Result:
     """C for each method, and its lift over giving everyone the same vector."""
-    marks = {method: validation.marks(method) for method in METHODS}
-    result = {method: spread(marks[method]) for method in METHODS}
+    qualities = {method: validation.qualities(method) for method in METHODS}
+    result = {method: spread(qualities[method]) for method in METHODS}
     for method in METHODS:
-        lifts = marks[method] - marks["popularity"]
+        lifts = qualities[method] - qualities["popularity"]
         result[method] |= {
             "lift": float(lifts.mean()),
             "lift_standard_error": standard_error(lifts),
             "histogram": np.bincount(
-                (marks[method] * 10).clip(0, 9).astype(int), None, 10
+                (qualities[method] * 10).clip(0, 9).astype(int), None, 10
             ).tolist(),
         }
     return result
@@ -77,13 +77,13 @@ def compare_terms(validation: Validation) -> Result:
     """Precision at k, and equation 6's Qp and Qr, for each method."""
     result = {}
     for method in METHODS:
-        marks = validation.marks(method)
+        qualities = validation.qualities(method)
         result[method] = {
-            "precision_at_k": float(marks.mean()),
-            "sd": float(marks.std()),
-            "n": len(marks),
-            "qp": spread(validation.gather(method, lambda outcome: outcome.guesses.precision)),
-            "qr": spread(validation.gather(method, lambda outcome: outcome.guesses.recall)),
+            "precision_at_k": float(qualities.mean()),
+            "sd": float(qualities.std()),
+            "n": len(qualities),
+            "qp": spread(validation.gather(method, lambda outcome: outcome.predictions.precision)),
+            "qr": spread(validation.gather(method, lambda outcome: outcome.predictions.recall)),
         }
     return result
 
@@ -93,9 +93,9 @@ def compare_lifts(validation: Validation) -> Result:
     observations = validation.observations
     of_all = []
     for one in validation.rounds:
-        seen, truth = observations.without(one.hidden), observations.marked(one.tested)
-        of_all.append(guess_alike(seen.vectors.sum(axis=0), truth).marks)
-    paper, diffusion = validation.marks("paper"), validation.marks("diffusion")
+        seen, truth = observations.without(one.hidden), observations.truth_of(one.tested)
+        of_all.append(predict_alike(seen.vectors.sum(axis=0), truth).qualities)
+    paper, diffusion = validation.qualities("paper"), validation.qualities("diffusion")
 
     def over(baseline: Floats) -> Result:
         lifts = paper - baseline
@@ -105,7 +105,7 @@ def compare_lifts(validation: Validation) -> Result:
         return {"popularity": float(baseline.mean()), "ratio": ratio}
 
     return {
-        "active_people": over(validation.marks("popularity")),
+        "active_people": over(validation.qualities("popularity")),
         "all_writers": over(np.concatenate(of_all)),
     }
 
@@ -115,4 +115,4 @@ def gate_live(validation: Validation, method: str) -> Result:
     validation.require_enough_to_predict()
     predicted = validation.gather(method, lambda outcome: outcome.predicted)
     require(not np.isnan(predicted).any(), "a fold left too few active people to learn from")
-    return gating(predicted, validation.marks(method), CRITERIA)
+    return gating(predicted, validation.qualities(method), CRITERIA)

@@ -1,4 +1,4 @@
-"""The engine alone, on graphs large and lopsided enough to take every path through it."""
+"""The trackers alone, on graphs large and lopsided enough to take every path through them."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,9 @@ from scipy import sparse
 from tests.propagation import reference
 from tests.propagation.checks import least_distance
 from tests.propagation.scenario import LEARNED
-from tiecast.models.propagation.engine import Engine
 from tiecast.models.propagation.methods import both_ways, method_named
 from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.tracker import Trackers
 
 
 def settled(method, sent, own, evidence, tolerance=0.02):
@@ -18,11 +18,10 @@ def settled(method, sent, own, evidence, tolerance=0.02):
         Propagation.over(method_named(method, weights), counts, own, evidence)
         for weights in (LEARNED.topics, LEARNED.terms, LEARNED.terms)
     ]
-    engine = Engine(channels, np.ones(len(sent), bool), tolerance)
-    while engine.stale.any():
-        engine.begin_round()
-        engine.advance()
-    return engine
+    trackers = Trackers.of(*channels, tolerance=tolerance)
+    for tracker in trackers:
+        tracker.recompute(np.flatnonzero(tracker.stale))
+    return trackers
 
 
 def exact(method, sent, own, evidence, weights):
@@ -39,13 +38,13 @@ def test_hubs_that_share_their_contacts_give_everyone_the_exact_vector(tolerance
     own = random.random((400, 30)) * (random.random((400, 30)) < 0.2)
     own = reference.normalised(own * (random.random((400, 1)) < 0.4))
     evidence = 100 * own.sum(axis=1)
-    engine = settled("diffusion", sent, own, evidence, tolerance)
+    trackers = settled("diffusion", sent, own, evidence, tolerance)
 
     topics = exact("diffusion", sent, own, evidence, LEARNED.topics)
-    assert np.abs(engine.topics.held.vectors - topics).sum(axis=1).max() < 1e-5
-    terms, held = exact("diffusion", sent, own, evidence, LEARNED.terms), engine.terms.held
+    assert np.abs(trackers.topics.cache.vectors - topics).sum(axis=1).max() < 1e-5
+    terms, cache = exact("diffusion", sent, own, evidence, LEARNED.terms), trackers.terms.cache
     for person in np.flatnonzero(evidence == 0):
-        shown = dict(zip(held.columns[person], held.scores[person], strict=True))
+        shown = dict(zip(cache.columns[person], cache.scores[person], strict=True))
         assert least_distance(shown, terms[person]) < 1e-9
 
 
@@ -53,5 +52,5 @@ def test_hubs_that_share_their_contacts_give_everyone_the_exact_vector(tolerance
 def test_a_faint_contact_is_not_lost_in_the_rounding_of_ones_own_words(faint):
     sent, own = np.array([[0, 9, 9], [0, 0, 9], [0, 0, 0]]), np.array([[0.5, 0.5], [1, 0], [0, 0]])
     for evidence in np.array([1e4, faint, 0]), np.array([faint, faint, 0]):
-        held = settled("diffusion", sent, own, evidence).topics.held.vectors
-        assert held == pytest.approx(exact("diffusion", sent, own, evidence, LEARNED.topics), 1e-3)
+        cache = settled("diffusion", sent, own, evidence).topics.cache.vectors
+        assert cache == pytest.approx(exact("diffusion", sent, own, evidence, LEARNED.topics), 1e-3)
