@@ -1,4 +1,4 @@
-"""Exact inferences for some people, with all that is needed to measure them and to learn from them."""
+"""Exact inferences for some people, with their quality and the features that predict it."""
 
 from typing import NamedTuple
 

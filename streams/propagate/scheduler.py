@@ -50,7 +50,7 @@ class Scheduler:
         self._due |= people
 
     def slice(self) -> Iterator[bool]:
-        """Recompute for those near, then for the round. Yields `near` when it is time to publish."""
+        """Recompute for those near, then for the round. Yields `near` to have them published."""
         may_wait = self._live and self._has_changed and time.monotonic() < self._next_round
         if not (self._round.any() or may_wait):
             self._round = self._stale()
