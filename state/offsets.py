@@ -14,7 +14,7 @@ class Offsets:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._key = store.keys.private("offsets")
-        self._held: dict[str, bytes] = {}
+        self._written: dict[str, bytes] = {}
 
     def claim(self, sources: Iterable[str]) -> dict[str, int | None]:
         """Depose the sources' previous owner, and return where to resume; None if never read."""
@@ -30,7 +30,7 @@ class Offsets:
 
     def advance(self, transaction: Transaction, offsets: Mapping[str, int]) -> None:
         for source in offsets:
-            transaction.fence(self._key, source, self._held.get(source, b"unclaimed"))
+            transaction.fence(self._key, source, self._written.get(source, b"unclaimed"))
         self._write(transaction, offsets)
 
     def _write(self, transaction: Transaction, offsets: Mapping[str, int | None]) -> None:
@@ -40,7 +40,7 @@ class Offsets:
             for source, offset in offsets.items()
         }
         transaction.writes += [("HSET", self._key, *item) for item in values.items()]
-        transaction.after_commit(lambda: self._held.update(values))
+        transaction.after_commit(lambda: self._written.update(values))
 
 
 def read_offsets(store: Store) -> dict[str, int | None]:
@@ -52,3 +52,26 @@ def read_offsets(store: Store) -> dict[str, int | None]:
 
 def _offset(value: bytes) -> int | None:
     return int(offset) if value and (offset := value.partition(b":")[2]) else None
+
+
+def read_topic_ids(store: Store, sources: Iterable[str]) -> list[str]:
+    """The id of the topic to which each source's offset refers, or "" if none is known."""
+    key = store.keys.private("topic-ids")
+    return [(one or b"").decode() for one in store.read(("HGET", key, name) for name in sources)]
+
+
+def write_topic_ids(store: Store, ids: Mapping[str, str]) -> None:
+    transaction = store.transaction()
+    transaction.writes += [("HSET", store.keys.private("topic-ids"), *item) for item in ids.items()]
+    transaction.commit()
+
+
+def read_lag(store: Store) -> int | None:
+    """How many events in Kafka have yet to be applied. None if no worker has ever run."""
+    lags = store.redis.hvals(store.keys.private("lag"))
+    return sum(map(int, lags)) if lags else None
+
+
+def write_lag(store: Store, lag: Mapping[str, int]) -> None:
+    if lag:
+        store.redis.hset(store.keys.private("lag"), mapping=lag)  # type: ignore[arg-type]

@@ -6,8 +6,8 @@ from typing import Any
 import msgspec
 
 from tiecast.state.changelog import logged_bytes
-from tiecast.state.offsets import read_offsets
-from tiecast.state.people import GROUPS, group_key
+from tiecast.state.offsets import read_lag, read_offsets
+from tiecast.state.people import GROUPS, group_key, stale_key
 from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
 from tiecast.state.redis.store import FORMAT_VERSION, Store
 from tiecast.state.rejections import read_rejections
@@ -17,17 +17,16 @@ from tiecast.state.tallies import read_counts
 def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
     """A JSON-ready summary. `overlap` adds how the sources' people meet, which takes longer."""
     keys = store.keys
-    (version, topics, pinned), stale, lags, *sizes = store.read(
+    (version, topics, pinned), stale, *sizes = store.read(
         [
             ("HMGET", keys.private("model"), "version", "topics", "pinned"),
-            ("SCARD", keys.private("stale")),
-            ("HVALS", keys.private("lag")),
+            ("SCARD", stale_key(keys)),
             *(("SCARD", group_key(keys, group)) for group in GROUPS),
         ]
     )
     end, progress = read_progress(store)
     unsettled = unsettled_stages(store)
-    lag = sum(map(int, lags)) if lags else None
+    lag = read_lag(store)
     settings = msgspec.to_builtins(store.settings)
     settings["hashed_names"] = settings.pop("secret_check") is not None
     status = {

@@ -59,6 +59,14 @@ def stop_embedded_redis(folder: Path) -> bool:
     return running
 
 
+def rewrite_append_only_file(client: redis.Redis) -> None:
+    """It holds every earlier write, of erased people too, until it is rewritten."""
+    while client.info("persistence")["aof_rewrite_in_progress"]:
+        time.sleep(0.05)
+    with contextlib.suppress(redis.ResponseError):  # one began just now, after the erasure
+        client.bgrewriteaof()
+
+
 @contextlib.contextmanager
 def scratch_redis() -> Iterator[str]:
     """The URL of an empty Redis that keeps nothing and ends with the block."""

@@ -38,14 +38,15 @@ return {{cmsgpack.pack(call_all(ARGV[1])), KEYS[1] and redis.call('HGET', KEYS[1
 COMMIT = f"""#!lua
 {_CALL}
 local meta, log = KEYS[1], KEYS[2]
-local fences, novelties, writes, record, nonce, log_bytes = unpack(ARGV, 1, 6)
+local fences, new_members, writes, record, nonce, log_bytes = unpack(ARGV, 1, 6)
 
 -- 1. The writer still owns what it claimed.
 for _, fence in ipairs(cmsgpack.unpack(fences)) do
   if redis.call('HGET', fence[1], fence[2]) ~= fence[3] then return 'deposed' end
 end
 
--- 2. What it read still holds. An unchanged head proves that without reading again.
+-- 2. What it read still holds. `head` changes with every commit that read anything, so an
+-- unchanged one saves reading again.
 local head = redis.call('HGET', meta, 'head')
 for i = 7, #ARGV, 3 do
   local read_at, request, digest = unpack(ARGV, i, i + 2)
@@ -54,8 +55,8 @@ for i = 7, #ARGV, 3 do
   end
 end
 
--- 3. What it takes for new is. Adding is the test, so a failure takes the additions back.
-local sets, members = unpack(cmsgpack.unpack(novelties))
+-- 3. Its events are new. SADD is the test, so a repeat takes the earlier additions back.
+local sets, members = unpack(cmsgpack.unpack(new_members))
 for i = 1, #sets do
   if redis.call('SADD', sets[i], members[i]) == 0 then
     for added = 1, i - 1 do redis.call('SREM', sets[added], members[added]) end

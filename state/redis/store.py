@@ -1,37 +1,21 @@
-"""One namespace of one Redis: its format version, its shape, and bulk access to it."""
+"""One namespace of one Redis: its format version, its settings, and bulk access to it."""
 
 import contextlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 import msgspec
-import redis
-from redis.backoff import NoBackoff
-from redis.retry import Retry
 
 from tiecast.errors import ConflictError, SettingsError, StoreError
 from tiecast.state.changelog import LOG_START
 from tiecast.state.redis import scripts
+from tiecast.state.redis.connection import connect
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE, Keys
 from tiecast.state.redis.transaction import Command, Transaction, new_token, requests_of, unpack
 from tiecast.state.store_settings import CHANGEABLE, StoreSettings
 
 FORMAT_VERSION = 1
 Result = TypeVar("Result")
-
-
-def connect(url: str) -> redis.Redis:
-    """A client that reconnects once at once, and otherwise leaves waiting to its caller."""
-    try:
-        return redis.Redis.from_url(
-            url,
-            socket_connect_timeout=5,
-            socket_timeout=60,
-            retry=Retry(NoBackoff(), 1),
-            max_connections=2**31,  # by default an app's 101st thread would get an error
-        )
-    except ValueError:
-        raise SettingsError("the Redis URL must look like redis://HOST:PORT") from None
 
 
 class Store:
@@ -58,23 +42,23 @@ class Store:
     ) -> "Store":
         """Open a store to write, making it if need be. `wanted` are fields of its StoreSettings."""
         store = cls(url, namespace)
-        shape = as_store_settings(wanted)
+        settings = as_store_settings(wanted)
         store._refuse_unfit_server()
         if fresh:
             store.clear()
-        store.atomically(lambda transaction: store._found(transaction, shape))
+        store.atomically(lambda transaction: store._initialise(transaction, settings))
         store.refresh()
         store.require_settings(wanted)
         return store
 
     def require_settings(self, wanted: Mapping[str, Any]) -> None:
         """Refuse settings that conflict with the store's."""
-        shape = as_store_settings(wanted)
+        settings = as_store_settings(wanted)
         for name in wanted:
-            self._refuse_conflict(name, getattr(shape, name))
+            self._refuse_conflict(name, getattr(settings, name))
 
     def refresh(self) -> None:
-        """Read the shape again. Raises StoreError if the store is gone or of an unknown format."""
+        """Read the settings again. Raises StoreError if the store is gone or of an unknown format."""
         about = self._about()
         if about is None:
             raise StoreError(
@@ -90,6 +74,10 @@ class Store:
             for request in requests_of(commands)
             for reply in unpack(self.read_script(args=[request])[0])
         ]
+
+    def read_id(self) -> bytes:
+        """What tells this store from an earlier one in the same namespace."""
+        return self.read([("HGET", self.keys.meta, "id")])[0] or b""
 
     def transaction(self) -> Transaction:
         return Transaction(self)
@@ -136,9 +124,9 @@ class Store:
             )
         return about
 
-    def _found(self, transaction: Transaction, shape: StoreSettings) -> None:
+    def _initialise(self, transaction: Transaction, settings: StoreSettings) -> None:
         if self._about() is None and not transaction.read([("EXISTS", self.keys.about)])[0]:
-            write_store_settings(transaction, shape)
+            write_store_settings(transaction, settings)
             transaction.write(
                 *("HSET", self.keys.meta, "id", new_token(), "log", LOG_START),
                 *("generation", new_token(), "salt", new_token() + new_token()),
@@ -190,6 +178,6 @@ def as_store_settings(fields: Mapping[str, Any]) -> StoreSettings:
         raise SettingsError(f"invalid setting: {error}".replace("$.", "")) from None
 
 
-def write_store_settings(transaction: Transaction, shape: StoreSettings) -> None:
-    about = msgspec.json.encode({"format": FORMAT_VERSION, "shape": shape})
+def write_store_settings(transaction: Transaction, settings: StoreSettings) -> None:
+    about = msgspec.json.encode({"format": FORMAT_VERSION, "shape": settings})
     transaction.write("SET", transaction.keys.about, about)

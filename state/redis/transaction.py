@@ -53,7 +53,7 @@ class Transaction:
         self.settings = store.settings
         self.writes: list[Command] = []
         self._fences: list[Command] = []
-        self._novelties: tuple[list[str], list[str]] = [], []
+        self._new_members: tuple[list[str], list[str]] = [], []
         self._watched: list[bytes | str] = []
         self._changes: list[Changes] = []
         self._callbacks: list[Callable[[], None]] = []
@@ -76,8 +76,8 @@ class Transaction:
 
     def add_new(self, sets: Iterable[str], members: Iterable[str]) -> None:
         """Add each member to its set, and commit only if none of them is there yet."""
-        self._novelties[0].extend(sets)
-        self._novelties[1].extend(members)
+        self._new_members[0].extend(sets)
+        self._new_members[1].extend(members)
 
     def announce(self, changes: Changes) -> None:
         self._changes.append(changes)
@@ -100,7 +100,7 @@ class Transaction:
         outcome = self.store.commit_script(
             keys=[self.keys.meta, self.keys.changes],
             args=[
-                *(pack(self._fences), pack(self._novelties), pack(self.writes)),
+                *(pack(self._fences), pack(self._new_members), pack(self.writes)),
                 *(record, new_token(), MAX_LOG_BYTES, *self._watched),
             ],
         )

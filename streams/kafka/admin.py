@@ -1,32 +1,24 @@
-"""Reaching the cluster and making its topics.
+"""Reaching the cluster and making its topics."""
 
-This uses librdkafka, which says why a connection failed and reads topic ids from any broker.
-"""
-
+import os
 import re
-import time
-from collections.abc import Iterable, Mapping
-from typing import Any
+from base64 import b64encode
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from typing import Any, Self
+from uuid import UUID
 
-from confluent_kafka import KafkaError, KafkaException, TopicCollection
-from confluent_kafka.admin import AdminClient
-from confluent_kafka.cimpl import NewTopic, Uuid
+import kafka
+from kafka import errors
+from kafka.net import KafkaConnectionManager, NetworkSelector
 
-from tiecast.errors import BrokerError, SettingsError
+from tiecast.errors import BrokerError
 from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
 
 EVENT_PARTITIONS = 6
-_PATIENCE = 10
-_NO_ID = str(Uuid(0, 0))
-
-
-def _plain(cause: str) -> str:
-    """
-    >>> _plain("k:1/bootstrap: Connect to ipv4#10.0.0.1:1 failed: Refused (after 0ms in state UP)")
-    'Refused'
-    """
-    one_line = " ".join(cause.split(": ", 1)[-1].split())
-    return re.sub(r"^Connect to \S+ failed: | \(after \d+ms in state.*", "", one_line)
+_PATIENCE_MS = 10_000
+# The embedded broker garbles its answer to the version handshake of later protocols.
+_EMBEDDED_PROTOCOL = {"api_version": (2, 3)}
 
 
 class Admin:
@@ -34,73 +26,111 @@ class Admin:
 
     def __init__(self, broker: Broker) -> None:
         self._broker = broker
-        errors: list[KafkaError] = []
-        options: dict[str, Any] = broker.librdkafka_options() | {"error_cb": errors.append}
-        try:
-            self._client = AdminClient(options)
-        except KafkaException as error:
-            raise SettingsError(f"the Kafka settings are wrong: {error.args[0].str()}") from None
-        deadline = time.monotonic() + _PATIENCE
-        while True:
-            try:
-                self._cluster = self._client.list_topics(timeout=1)
-                return
-            except KafkaException:
-                self._client.poll(0)
-            causes = [one.str() for one in errors if one.code() != KafkaError._ALL_BROKERS_DOWN]
-            if len(causes) < len(errors) or time.monotonic() > deadline:
-                cause = _plain(causes[0]) if causes else "no answer"
-                raise BrokerError(f"cannot reach Kafka at {broker.address}: {cause}")
+        self.is_embedded = _cluster_id(broker).startswith("mockCluster")
+        # What any of kafka-python's clients needs for this cluster.
+        self.options = broker.client_options() | (_EMBEDDED_PROTOCOL if self.is_embedded else {})
+        with naming_the_cause(f"cannot reach Kafka at {broker.address}"):
+            self._client = kafka.KafkaAdminClient(
+                **self.options,
+                bootstrap_timeout_ms=_PATIENCE_MS,
+                request_timeout_ms=_PATIENCE_MS,
+                reconnect_backoff_max_ms=2_000,
+            )
+
+    def close(self) -> None:
+        self._client.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def event_partitions(self) -> list[tuple[str, int]]:
-        """Those that there were on connecting."""
-        found = self._cluster.topics
-        topics = [topic for topic in self._broker.event_topics if topic in found]
-        return [(topic, partition) for topic in topics for partition in found[topic].partitions]
+        return sorted(
+            (topic, partition["partition_index"])
+            for topic, about in self._describe(self._broker.event_topics).items()
+            for partition in about["partitions"]
+        )
 
     def create_event_topics(self) -> None:
         self.create(dict.fromkeys(self._broker.event_topics, EVENT_PARTITIONS))
 
     def create(self, partitions: Mapping[str, int]) -> None:
         """Make the topics that are missing, with the cluster's default replication."""
-        missing = [topic for topic in partitions if topic not in self._cluster.topics]
-        if missing and self._has_controller:
-            config = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
-            wanted = [NewTopic(topic, partitions[topic], config=config) for topic in missing]
-            for topic, made in self._client.create_topics(wanted).items():
-                failure = made.exception()
-                if failure and failure.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise BrokerError(
-                        f"Kafka would not make the topic {topic} "
-                        f"({failure.args[0].str()}); have its operator create it"
-                    )
-        for topic in missing:
-            self._wait_for(topic)
+        missing = sorted(partitions.keys() - self._describe(partitions).keys())
+        if missing and self.is_embedded:
+            # It has no admin API, and makes a topic when a producer first asks about it.
+            with closing(kafka.KafkaProducer(**self.options, enable_idempotence=False)) as producer:
+                for topic in missing:
+                    producer.partitions_for(topic)
+        elif missing:
+            configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
+            wanted = {
+                one: {"num_partitions": partitions[one], "configs": configs} for one in missing
+            }
+            with naming_the_cause(f"cannot make the topic {missing[0]}"):
+                for answer in self._client.create_topics(wanted, raise_errors=False)["topics"]:
+                    error = errors.for_code(answer["error_code"])
+                    if error not in (errors.NoError, errors.TopicAlreadyExistsError):
+                        raise BrokerError(
+                            f"Kafka would not make the topic {answer['name']} "
+                            f"({answer['error_message'] or error.message}); "
+                            "have its operator create it"
+                        )
+                self._client.wait_for_topics(missing, _PATIENCE_MS)
 
     def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
-        """The ids that tell topics from earlier ones of the same name. Old brokers have none."""
-        if not self._has_controller:
-            return {}
-        answers = self._client.describe_topics(TopicCollection(list(topics)), request_timeout=3)
-        ids = {
-            topic: str(answer.result().topic_id)
-            for topic, answer in answers.items()
-            if not answer.exception()
-        }
-        return {topic: found for topic, found in ids.items() if found != _NO_ID}
+        """The ids that tell topics from earlier ones of the same name, as far as Kafka answers.
 
-    @property
-    def _has_controller(self) -> bool:
-        """The embedded broker has none. It makes a topic when it is first asked about it."""
-        return self._cluster.controller_id in self._cluster.brokers
+        Brokers before Kafka 2.8 have none.
+        """
+        with suppress(BrokerError):
+            described = self._describe(topics).items()
+            return {
+                topic: _as_text(about["topic_id"])
+                for topic, about in described
+                if about.get("topic_id")
+            }
+        return {}
 
-    def _wait_for(self, topic: str) -> None:
-        deadline = time.monotonic() + _PATIENCE
-        while time.monotonic() < deadline:
-            try:
-                if not self._client.list_topics(topic, timeout=_PATIENCE).topics[topic].error:
-                    return
-            except KafkaException:
-                break
-            time.sleep(0.05)
-        raise BrokerError(f"Kafka has no topic {topic}; have its operator create it")
+    def _describe(self, topics: Iterable[str]) -> dict[str, Any]:
+        with naming_the_cause(f"cannot reach Kafka at {self._broker.address}"):
+            answers = self._client.describe_topics(list(topics))
+        return {one["name"]: one for one in answers if not one["error_code"]}
+
+
+@contextmanager
+def naming_the_cause(what: str) -> Iterator[None]:
+    """Turn the errors of kafka-python into one line."""
+    try:
+        yield
+    except (errors.KafkaError, OSError) as error:
+        cause = re.sub(r"\[Err(or|no) -?\d+\] |\w+Error: ", "", str(error))
+        cause = re.sub(r"\b(\d+) E[A-Z]+\b", lambda errno: os.strerror(int(errno[1])), cause)
+        raise BrokerError(f"{what}: {' '.join(cause.split())}") from None
+
+
+def _as_text(topic_id: object) -> str:
+    """In standard Base64, as the stored ids are."""
+    return b64encode(UUID(str(topic_id)).bytes).decode().rstrip("=")
+
+
+def _cluster_id(broker: Broker) -> str:
+    """Ask each server once. The clients would retry until their timeout, and drop the cause."""
+
+    async def ask(node: str) -> None:
+        await manager.get_connection(node, _PATIENCE_MS, refresh_metadata_on_err=False)
+        await manager.cluster.refresh_metadata(node)
+
+    with closing(NetworkSelector()) as network:
+        manager = KafkaConnectionManager(network, **broker.client_options(), **_EMBEDDED_PROTOCOL)
+        with closing(manager), naming_the_cause(f"cannot reach Kafka at {broker.address}"):
+            *others, last = (server.node_id for server in manager.cluster.bootstrap_brokers())
+            for node in others:
+                with suppress(errors.KafkaError, OSError):
+                    manager.run(ask, node)
+                    break
+            else:
+                manager.run(ask, last)
+            return manager.cluster.cluster_id or ""

@@ -87,7 +87,7 @@ class Broker:
         """An empty topic. Whoever is assigned its first partition owns the stage."""
         return self.topic(f"stage.{stage}")
 
-    def python_options(self) -> dict[str, Any]:
+    def client_options(self) -> dict[str, Any]:
         """The keywords that kafka-python and aiokafka share."""
         options: dict[str, Any] = {
             "bootstrap_servers": self.servers,
@@ -101,20 +101,6 @@ class Broker:
         if self._uses_tls:
             options["ssl_context"] = self._tls_context()
         return options
-
-    def librdkafka_options(self) -> dict[str, Any]:
-        options = {
-            "bootstrap.servers": ",".join(self.servers),
-            "client.id": "tiecast",
-            "security.protocol": self.security_protocol,
-            "sasl.mechanism": self._uses_sasl and self.sasl_mechanism,
-            "sasl.username": self.username,
-            "sasl.password": self.password,
-            "ssl.ca.location": self.ca_file,
-            "ssl.certificate.location": self.cert_file,
-            "ssl.key.location": self.key_file or self.cert_file,
-        }
-        return {name: str(value) for name, value in options.items() if value} | {"log_level": 0}
 
     @property
     def _uses_sasl(self) -> bool:

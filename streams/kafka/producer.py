@@ -23,7 +23,7 @@ from tiecast.streams.events import (
     encode,
 )
 from tiecast.streams.identity import is_left_out
-from tiecast.streams.kafka.admin import Admin
+from tiecast.streams.kafka.admin import Admin, naming_the_cause
 from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
 from tiecast.streams.redaction import NameHasher, TextReducer
 
@@ -34,7 +34,7 @@ Sendable = Mapping[str, Any] | BaseEvent | bytes
 
 _log = logging.getLogger(__name__)
 _MOST_UNSENT_BYTES = 32 << 20
-_BYTES_TO_FOLLOW_ONE = 1_000
+_BYTES_PER_FUTURE = 1_000  # the memory that tracking one unacknowledged event takes
 
 
 class Failure(NamedTuple):
@@ -51,7 +51,7 @@ class DeliveryError(BrokerError):
         self.failures = failures
 
 
-class Parcel(NamedTuple):
+class _Record(NamedTuple):
     event: Sendable
     payload: bytes
     topic: str
@@ -59,7 +59,10 @@ class Parcel(NamedTuple):
 
 
 class Outbox:
-    """With `warn`, the first failure after a flush is logged too, as the next may be far off."""
+    """Events that await Kafka's acknowledgement.
+
+    With `warn`, the first failure is logged at once, since the next flush may be far off.
+    """
 
     def __init__(self, producer: Any, *, warn: bool) -> None:
         self._producer, self._warn = producer, warn
@@ -68,22 +71,22 @@ class Outbox:
         self._failures: list[Failure] = []
         self._bytes, self._has_warned = 0, False
 
-    def post(self, parcel: Parcel) -> None:
+    def send(self, record: _Record) -> None:
         # A key of the content's own lets a compacted topic drop repeats and nothing else.
-        key = xxh3_128_hexdigest(parcel.payload).encode()
+        key = xxh3_128_hexdigest(record.payload).encode()
         with self._lock:
             try:
                 answer = self._producer.send(
-                    parcel.topic, parcel.payload, key, partition=parcel.partition
+                    record.topic, record.payload, key, partition=record.partition
                 )
             except KafkaError as error:
-                self._failures.append(Failure(parcel.event, str(error)))
+                self._failures.append(Failure(record.event, str(error)))
                 self._log_once(error)
                 return
             if self._warn:
                 answer.add_errback(self._log_once)
-            self._unanswered.append((parcel.event, answer))
-            self._bytes += len(parcel.payload) + _BYTES_TO_FOLLOW_ONE
+            self._unanswered.append((record.event, answer))
+            self._bytes += len(record.payload) + _BYTES_PER_FUTURE
             if self._bytes > _MOST_UNSENT_BYTES:
                 self._collect()
 
@@ -107,12 +110,6 @@ class Outbox:
         if self._warn and not self._has_warned:
             self._has_warned = True
             _log.warning("an event did not reach Kafka (%s); `flush` reports them all", error)
-
-
-__all__ = ["DeliveryError", "Producer"]
-
-# The embedded broker garbles its answer to the version handshake of later protocols.
-_PROTOCOL_VERSION = (2, 3)
 
 
 class Producer:
@@ -146,13 +143,12 @@ class Producer:
             domains = [domain.lower() for domain in member_domains]
             by_domain = partial(is_left_out, member_domains=domains, keep_automatic=False)
             self._redactions.append(NameHasher(secret, left_out or by_domain))
-        options = broker.python_options()
-        Admin(broker).create_event_topics()
+        with Admin(broker) as admin:
+            admin.create_event_topics()
         milliseconds = int(timeout * 1_000)
-        try:
+        with naming_the_cause(f"cannot reach Kafka at {broker.address}"):
             self._kafka = kafka.KafkaProducer(
-                **options,
-                api_version=_PROTOCOL_VERSION,
+                **admin.options,
                 # Ingest ignores repeats and order, so a retry needs no sequence numbers.
                 enable_idempotence=False,
                 acks="all",
@@ -168,8 +164,6 @@ class Producer:
             self._partitions = {
                 topic: len(self._kafka.partitions_for(topic)) for topic in broker.event_topics
             }
-        except KafkaError as error:
-            raise BrokerError(f"cannot reach Kafka at {broker.address}: {error}") from None
         self._outbox = Outbox(self._kafka, warn=True)
         atexit.register(self.close)
 
@@ -179,7 +173,7 @@ class Producer:
 
     def send(self, event: Sendable) -> None:
         """Queue an event, or raise InvalidEventError. Waits for Kafka once in every 32 MB."""
-        self._outbox.post(self._wrap(event))
+        self._outbox.send(self._encode(event))
 
     def flush(self) -> None:
         """Wait for Kafka. Raises DeliveryError with every event that failed since the last call."""
@@ -188,8 +182,8 @@ class Producer:
     def deliver(self, events: Iterable[Sendable]) -> None:
         """Send these, unless one is invalid, and wait. Raises DeliveryError for these alone."""
         outbox = Outbox(self._kafka, warn=False)
-        for parcel in [self._wrap(event) for event in events]:
-            outbox.post(parcel)
+        for record in [self._encode(event) for event in events]:
+            outbox.send(record)
         outbox.flush()
 
     def close(self) -> None:
@@ -206,7 +200,7 @@ class Producer:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _wrap(self, given: Sendable) -> Parcel:
+    def _encode(self, given: Sendable) -> _Record:
         try:
             payload = given if isinstance(given, bytes) else encode(given)
         except (TypeError, ValueError) as error:
@@ -218,7 +212,9 @@ class Producer:
             payload = encode(event)
         name, subject = _route(event)
         topic = self._broker.topic(name)
-        return Parcel(given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic])
+        return _Record(
+            given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic]
+        )
 
 
 def _route(event: Event) -> tuple[str, str]:

@@ -2,19 +2,14 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
+from typing import Any
 
-from confluent_kafka import (
-    OFFSET_BEGINNING,
-    Consumer,
-    KafkaError,
-    Message,
-    TopicPartition,
-)
+from kafka import KafkaConsumer, TopicPartition
 
 from tiecast.errors import BrokerError
-from tiecast.streams.kafka.admin import Admin
+from tiecast.streams.kafka.admin import Admin, naming_the_cause
 from tiecast.streams.kafka.broker import Broker
 
 _PATIENCE = 30
@@ -26,11 +21,12 @@ def source_of(topic: str, partition: int) -> str:
 
 
 def read_everything(broker: Broker) -> Iterator[bytes]:
-    """The payloads of the event topics, until each partition's end is reached."""
-    starts = [TopicPartition(*one, OFFSET_BEGINNING) for one in Admin(broker).event_partitions()]
-    if not starts:
+    """The payloads that the event topics hold now."""
+    with Admin(broker) as admin:
+        spans = dict.fromkeys(admin.event_partitions(), range(2**62))
+    if not spans:
         raise BrokerError(f"Kafka at {broker.address} has no {broker.topic('*')} topics")
-    return filter(None, (message.value() for message in _read(broker, starts)))
+    return filter(None, (record.value for record in _read(admin, spans)))
 
 
 def read_places(broker: Broker, places: Iterable[tuple[str, int]]) -> Iterator[bytes]:
@@ -38,44 +34,42 @@ def read_places(broker: Broker, places: Iterable[tuple[str, int]]) -> Iterator[b
     wanted = defaultdict(set)
     for source, offset in places:
         wanted[source].add(offset)
-    for topic, partition in Admin(broker).event_partitions():
-        if offsets := wanted.get(source_of(topic, partition)):
-            last = max(offsets)
-            for message in _read(broker, [TopicPartition(topic, partition, min(offsets))]):
-                if message.offset() in offsets:
-                    yield message.value() or b""
-                if (message.offset() or 0) >= last:
-                    break
+    with Admin(broker) as admin:
+        spans = {
+            partition: range(min(offsets), max(offsets) + 1)
+            for partition in admin.event_partitions()
+            if (offsets := wanted.get(source_of(*partition)))
+        }
+    for record in _read(admin, spans) if spans else ():
+        if record.offset in wanted[source_of(record.topic, record.partition)]:
+            yield record.value or b""
 
 
-def _read(broker: Broker, starts: list[TopicPartition]) -> Iterator[Message]:
-    options = {
-        "group.id": f"{broker.topic_prefix}.record",  # required, and never joined
-        "enable.auto.commit": False,
-        "auto.offset.reset": "earliest",
-        "enable.partition.eof": True,
-        "isolation.level": "read_committed",
-        "fetch.wait.max.ms": 10,
-        "fetch.queue.backoff.ms": 10,
-    }
-    with closing(Consumer(broker.librdkafka_options() | options)) as consumer:
-        yield from _poll_to_ends(consumer, starts)
-
-
-def _poll_to_ends(consumer: Consumer, starts: list[TopicPartition]) -> Iterator[Message]:
-    consumer.assign(starts)
-    unfinished: set[object] = {(start.topic, start.partition) for start in starts}
-    heard = time.monotonic()
-    while unfinished:
-        message = consumer.poll(1)
-        if message is None:
+def _read(admin: Admin, spans: Mapping[tuple[str, int], range]) -> Iterator[Any]:
+    """The records in each partition's span of offsets, and perhaps a few after it."""
+    with (
+        naming_the_cause("cannot read from Kafka"),
+        closing(
+            KafkaConsumer(
+                **admin.options,
+                enable_auto_commit=False,
+                auto_offset_reset="earliest",
+                isolation_level="read_committed",
+                fetch_max_wait_ms=10,
+            )
+        ) as consumer,
+    ):
+        partitions = [TopicPartition(*one) for one in spans]
+        consumer.assign(partitions)
+        firsts, ends = consumer.beginning_offsets(partitions), consumer.end_offsets(partitions)
+        for one in partitions:
+            consumer.seek(one, min(max(firsts[one], spans[one].start), ends[one]))
+            ends[one] = min(ends[one], spans[one].stop)
+        heard = time.monotonic()
+        while due := {one for one in partitions if consumer.position(one) < ends[one]}:
+            consumer.pause(*set(partitions) - due)
+            for records in consumer.poll(100, max_records=10_000).values():
+                yield from records
+                heard = time.monotonic()
             if time.monotonic() - heard > _PATIENCE:
                 raise BrokerError("Kafka stopped answering")
-            continue
-        heard = time.monotonic()
-        if not (error := message.error()):
-            yield message
-        elif error.code() == KafkaError._PARTITION_EOF:
-            unfinished.discard((message.topic(), message.partition()))
-        else:
-            raise BrokerError(f"cannot read from Kafka: {error.str()}")

@@ -2,10 +2,9 @@
 
 import itertools
 import secrets
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import closing
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from kafka import KafkaConsumer, TopicPartition
 
 from tests.live.processes import WorkerProcess, run_tiecast, wait_until
 from tiecast.settings import Settings
@@ -44,20 +43,16 @@ class Deployment:
         run_tiecast(self.folder, *arguments, **self.settings | settings)
 
     def partitions(self):
-        return Admin(self.broker).event_partitions()
+        with Admin(self.broker) as admin:
+            return admin.event_partitions()
 
     def ends(self):
         """The offset after the last record of each partition that has had any."""
-
-        def end_of(topic, partition):
-            with suppress(KafkaException):  # a broker that has just started leads nothing yet
-                return consumer.get_watermark_offsets(TopicPartition(topic, partition), 60)
-
-        with closing(Consumer(self.broker.librdkafka_options() | {"group.id": "ends"})) as consumer:
-            ends = {
-                source_of(*one): wait_until(partial(end_of, *one))[1] for one in self.partitions()
-            }
-        return {source: end for source, end in ends.items() if end}
+        with Admin(self.broker) as admin, closing(KafkaConsumer(**admin.options)) as consumer:
+            # A broker that has just started may not list the topics yet.
+            partitions = [TopicPartition(*one) for one in wait_until(admin.event_partitions)]
+            ends = consumer.end_offsets(partitions, timeout_ms=120_000)
+        return {source_of(*one): end for one, end in ends.items() if end}
 
     def has_read(self, ends):
         return read_offsets(self.store).items() >= ends.items()

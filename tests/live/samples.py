@@ -19,9 +19,9 @@ def lines(events):
 
 
 def write_raw(broker, payloads, key=None, compression="none"):
-    """To the first partition of the mail topic."""
+    """To the first partition of the mail topic, by a client of another make."""
     producer = confluent_kafka.Producer(
-        broker.librdkafka_options() | {"compression.type": compression}
+        {"bootstrap.servers": broker.address, "compression.type": compression}
     )
     for payload in payloads:
         producer.produce(broker.topic("email"), payload, key, partition=0)

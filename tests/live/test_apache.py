@@ -11,7 +11,6 @@ from tests.live.samples import lines, mail, mails, write_raw
 from tiecast.errors import BrokerError
 from tiecast.state.tallies import read_counts
 from tiecast.streams.events import MAX_EVENT_BYTES, encode
-from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.producer import DeliveryError, Producer
 from tiecast.streams.kafka.reader import read_everything
 
@@ -20,7 +19,7 @@ pytestmark = pytest.mark.usefixtures("apache")
 
 @pytest.fixture
 def admin(live):
-    return AdminClient(live.broker.librdkafka_options())
+    return AdminClient({"bootstrap.servers": live.broker.address})
 
 
 def finish(futures):
@@ -55,7 +54,7 @@ def test_console_producer_feeds_a_worker_and_the_lag_tool_sees_it(live, apache, 
 def test_aborted_and_open_transactions_do_not_count(live, start_ingest):
     worker = start_ingest()
     producer = confluent_kafka.Producer(
-        live.broker.librdkafka_options() | {"transactional.id": "t"}
+        {"bootstrap.servers": live.broker.address, "transactional.id": "t"}
     )
     producer.init_transactions(60)
     for first, end in enumerate([producer.commit_transaction, producer.abort_transaction] * 2):
@@ -105,7 +104,7 @@ def test_recreated_topic_stops_the_worker(live, admin, start_ingest, running):
         worker.stop()
     finish(admin.delete_topics([topic]))
     wait_until(lambda: topic not in admin.list_topics(timeout=60).topics)
-    Admin(live.broker).create_event_topics()
+    Producer(live.broker).close()
     write_raw(live.broker, map(json.dumps, mails(5, 20)))
     with pytest.raises(BrokerError, match="deleted and made again"):
         (worker if running else start_ingest()).wait_until(lambda: False)

@@ -1,11 +1,9 @@
 """The commands under "Run the service" in --help."""
 
-import contextlib
 import json
 import re
 import shlex
 import signal
-import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
@@ -196,11 +194,10 @@ def configure_command(reset: tuple[str, ...], settings: Settings) -> None:
 @with_settings
 def forget_command(people: tuple[str, ...], undo: bool, settings: Settings) -> None:
     """Erase a person everywhere, and block later events about them."""
-    import redis
-
     from tiecast.commands.progress import stage_progress
     from tiecast.models.names import normalise_person
-    from tiecast.state.people import group_key
+    from tiecast.state.people import is_enrolled
+    from tiecast.state.redis.embedded import rewrite_append_only_file
     from tiecast.streams.ingest.erase import unblock
     from tiecast.streams.ingest.stage import Ingest
     from tiecast.streams.replay import settle
@@ -216,18 +213,14 @@ def forget_command(people: tuple[str, ...], undo: bool, settings: Settings) -> N
                 "is no longer blocked" if unblock(store, identities, name) else "was not blocked"
             )
         else:
-            known = store.redis.sismember(group_key(store.keys, "all"), identities.person(name))
+            known = is_enrolled(store, identities.person(name))
             ingest.forget(name)
             outcome = "is erased and blocked" if known else "was not known, and is now blocked"
         outcomes.append(f"{name} {outcome}")
     with stage_progress() as on_progress:
         settle(store, on_progress=on_progress)
     if not settings.redis and not undo:
-        # The append-only file holds every earlier write until it is rewritten.
-        while store.redis.info("persistence")["aof_rewrite_in_progress"]:
-            time.sleep(0.05)
-        with contextlib.suppress(redis.ResponseError):  # one began just now, after the erasure
-            store.redis.bgrewriteaof()
+        rewrite_append_only_file(store.redis)
     click.echo("\n".join(outcomes))
 
 

@@ -1,14 +1,15 @@
 """The Faust app, and the only file that imports Faust.
 
-Faust runs the worker's life cycle and its membership of the consumer group. Its agents are left
-out: they cost ten times as much per event as whole fetches do, and acknowledge a batch even when
-it fails. Reaching beneath them takes private API, which is why Faust's version is pinned.
+Faust runs the worker's life cycle and its membership of the consumer group, and its consumer
+delivers each fetch whole. Its agents are left out: they cost ten times as much per event, and
+acknowledge a batch even when it fails. Reaching beneath them takes private API, which is why
+Faust's version is pinned.
 """
 
 import asyncio
 import logging
 import tempfile
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from typing import TYPE_CHECKING, Any
 
 import faust
@@ -38,6 +39,9 @@ class _ConsumerThread(driver.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: driver.Transport) -> Any:
         return self._member.connect()
 
+    async def _fetch_records(self, *arguments: Any, **options: Any) -> Any:
+        return await self._member.fetch(super()._fetch_records(*arguments, **options))
+
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         self._member.revoked()
 
@@ -63,6 +67,30 @@ class _Consumer(driver.Consumer):
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
+    async def getmany(self, timeout: float) -> AsyncIterator[Any]:
+        """Faust's fetcher calls this in a loop. The worker gets the records, and agents none."""
+        assert isinstance(self.app, _App)
+        worker, ended = self.app.worker, self.app.ended
+        try:
+            await self._deliver(worker, timeout)
+        except Exception as error:
+            ended.set_exception(error)
+        if worker.stopping.is_set() and not ended.done():
+            ended.set_result(None)
+        if ended.done():
+            await asyncio.Event().wait()  # until Faust cancels its fetcher
+        return
+        yield  # makes this a generator, as Faust expects
+
+    async def _deliver(self, worker: "Worker", timeout: float) -> None:
+        try:
+            await asyncio.to_thread(worker.prepare)
+            self._set_active_tps(self.assignment())
+            records, _ = await self._wait_next_records(timeout)
+            await asyncio.to_thread(worker.apply, records or {})
+        except Exception as error:
+            await asyncio.to_thread(worker.recover, error)
+
 
 class _Transport(driver.Transport):
     Consumer = _Consumer
@@ -71,13 +99,14 @@ class _Transport(driver.Transport):
 class _Boot(BootStrategy):
     def server(self) -> Iterable[mode.ServiceT]:
         """No producer, tables, agents or web server."""
-        return [self.app.consumer]
+        return [self.app.consumer, self.app._fetcher]  # type: ignore[attr-defined]
 
 
 class _App(faust.App):
     BootStrategy = _Boot
     logger = _faust_log
     worker: "Worker"
+    ended: asyncio.Future[None]
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker_consumer, self)
@@ -100,15 +129,18 @@ def run(worker: "Worker") -> None:
     async def main(folder: str) -> None:
         loop = asyncio.get_running_loop()
         app = _App(worker.member.group, datadir=folder, web_enabled=False, loop=loop)
-        app.worker = worker
+        app.worker, app.ended = worker, loop.create_future()
         try:
             try:
                 await app.start()
             except Exception as error:
                 raise BrokerError(f"cannot join Kafka's consumer group: {error!r}") from None
-            await asyncio.to_thread(worker.run)
+            await app.ended
         finally:
-            await app.stop()
+            try:
+                await asyncio.to_thread(worker.drain)
+            finally:
+                await app.stop()
 
     with tempfile.TemporaryDirectory(prefix="tiecast-") as folder:
         asyncio.run(main(folder))

@@ -14,20 +14,20 @@ from aiokafka.coordinator.protocol import (
 from tiecast.streams.kafka.broker import Broker
 
 
-def place_stages(offers: Mapping[str, Set[str]], held: Mapping[str, Set[str]]) -> dict[str, str]:
+def place_stages(offers: Mapping[str, Set[str]], owned: Mapping[str, Set[str]]) -> dict[str, str]:
     """Give each stage to one of the workers that offer to run it.
 
     A new owner must read the whole state, so a stage moves only to even out the load, and the
-    dearest one, `propagate`, moves last.
+    costliest one, `propagate`, moves last.
 
     >>> stages = {"catalogue", "propagate", "tags"}
-    >>> place_stages({"old": stages, "new": stages}, held={"old": stages})
+    >>> place_stages({"old": stages, "new": stages}, owned={"old": stages})
     {'catalogue': 'new', 'propagate': 'old', 'tags': 'old'}
     """
     workers = sorted(offers)
     stages = sorted(set().union(*offers.values()))
     able = {stage: [one for one in workers if stage in offers[one]] for stage in stages}
-    owners = {stage: one for stage in stages for one in able[stage] if stage in held.get(one, ())}
+    owners = {stage: one for stage in stages for one in able[stage] if stage in owned.get(one, ())}
     load = Counter(owners.values())
     for stage in sorted(set(stages) - set(owners), key=lambda stage: (len(able[stage]), stage)):
         owners[stage] = min(able[stage], key=load.__getitem__)
@@ -47,16 +47,17 @@ class Assignor:
     name = "tiecast"
     version = 0
 
-    def __init__(self, broker: Broker) -> None:
+    def __init__(self, broker: Broker, *, embedded: bool) -> None:
+        self._embedded = embedded
         self._event_topics = broker.event_topics
-        self._held: list[str] = []
+        self._owned: list[str] = []
 
     def metadata(self, topics: Iterable[str]) -> Any:
-        held = " ".join(self._held).encode()
-        return ConsumerProtocolMemberMetadata(self.version, sorted(topics), held)
+        owned = " ".join(self._owned).encode()
+        return ConsumerProtocolMemberMetadata(self.version, sorted(topics), owned)
 
     def on_assignment(self, assignment: Any) -> None:
-        self._held = [topic for topic, _ in assignment.assignment]
+        self._owned = [topic for topic, _ in assignment.assignment]
 
     def assign(self, cluster: Any, members: Mapping[str, Any]) -> dict[str, Any]:
         shares: dict[str, dict[str, list[int]]] = {one: defaultdict(list) for one in members}
@@ -72,8 +73,8 @@ class Assignor:
         )
         for topic, one in owners.items():
             shares[one][topic].append(0)
-        if len(members) > 1:
-            # librdkafka's mock broker turns away members that ask after the leader has answered.
+        if self._embedded and len(members) > 1:
+            # The embedded broker turns away members that ask after the leader has answered.
             time.sleep(0.3)
         return {
             one: ConsumerProtocolMemberAssignment(self.version, sorted(share.items()), b"")

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from enum import Enum
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import TYPE_CHECKING
 
 import redis
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
@@ -20,8 +19,11 @@ from tiecast.errors import SettingsError, StoreError
 from tiecast.state.status import read_status
 from tiecast.streams.kafka.worker.worker import Worker
 
-if TYPE_CHECKING:
-    from tiecast.streams.kafka.worker.worker import Worker
+_log = logging.getLogger(__name__)
+
+DEFAULT_PORT = 8701
+# Erasing a well-connected person is the longest step that a sound worker takes.
+_STALLED_SECONDS = 300
 
 
 class Measure(Enum):
@@ -56,12 +58,12 @@ class Measure(Enum):
 class WorkerMetrics(Collector):
     """Reads everything when scraped, so that ingest pays nothing for being measured."""
 
-    def __init__(self, worker: "Worker") -> None:
+    def __init__(self, worker: Worker) -> None:
         self._worker = worker
 
     def collect(self) -> Iterator[Metric]:
         worker, feed = self._worker, self._worker.feed
-        yield Measure.READY.of(worker.hindrance is None)
+        yield Measure.READY.of(worker.why_not_ready is None)
         yield Measure.LAG.of({**feed.lag} if feed else {})
         yield Measure.OWNED.of(dict.fromkeys(worker.stages.running, 1))
         yield Measure.CRASHES.of({**worker.stages.crashes})
@@ -80,18 +82,11 @@ class WorkerMetrics(Collector):
         yield Measure.MODEL.of({status["model"]["version"] or "": status["model"]["topics"]})
 
 
-_log = logging.getLogger(__name__)
-
-DEFAULT_PORT = 8701
-# Erasing a well-connected person is the longest step that a sound worker takes.
-_STALLED_SECONDS = 300
-
-
 def _answer(worker: Worker, path: str) -> tuple[HTTPStatus, bytes]:
     if path == "/metrics":
         return HTTPStatus.OK, generate_latest(WorkerMetrics(worker))
     if path == "/ready":
-        fault = worker.hindrance
+        fault = worker.why_not_ready
     elif path == "/health":
         fault = "stalled" if time.monotonic() - worker.turned_at > _STALLED_SECONDS else None
     else:

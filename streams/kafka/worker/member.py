@@ -22,12 +22,13 @@ from tiecast.streams.kafka.worker.assignor import Assignor
 
 Result = TypeVar("Result")
 Offsets = Mapping[TopicPartition, int]
+Records = Mapping[Any, list[aiokafka.ConsumerRecord]]
 
 _PATIENCE = 5
 _MOST_RECORDS = 10_000
 
 
-class UnsettledError(Exception):
+class KafkaBusyError(Exception):
     """The group is rebalancing or Kafka is away. Ask again, with the assignment there is then."""
 
 
@@ -41,7 +42,7 @@ class Assignment:
 
 @dataclass(frozen=True)
 class Polled:
-    records: Mapping[TopicPartition, list[aiokafka.ConsumerRecord]]
+    records: Records
     positions: Offsets  # these also move past transaction markers and aborted records
     ends: Offsets  # where a fetch has told
 
@@ -49,10 +50,14 @@ class Polled:
 class Member:
     """The consumer runs in a thread of its own, so that heartbeats go on during a long batch.
 
-    `connect`, `assigned`, `revoked` and `leave` are for that thread, the rest for any other.
+    `connect`, `assigned`, `revoked`, `fetch` and `leave` are for that thread, the rest for others.
     """
 
-    def __init__(self, broker: Broker, group: str, topics: list[str], timeout: float) -> None:
+    def __init__(
+        self, broker: Broker, group: str, topics: list[str], timeout: float, assignor: Assignor
+    ) -> None:
+        self._assignor = assignor
+        self._reading: Assignment | None = None
         self.broker, self.group, self.topics, self.timeout = broker, group, topics, timeout
         self.assignment: Assignment | None = None
         self.confirmed_at = 0.0
@@ -62,9 +67,9 @@ class Member:
     def connect(self) -> Any:
         self._loop = asyncio.get_running_loop()
         self._consumer = aiokafka.AIOKafkaConsumer(
-            **self.broker.python_options(),
+            **self.broker.client_options(),
             group_id=self.group,
-            partition_assignment_strategy=[Assignor(self.broker)],
+            partition_assignment_strategy=[self._assignor],
             session_timeout_ms=int(self.timeout * 1_000),
             heartbeat_interval_ms=int(min(2, self.timeout / 4) * 1_000),
             request_timeout_ms=int(self.timeout * 1_000) + 15_000,
@@ -72,6 +77,7 @@ class Member:
             enable_auto_commit=False,
             auto_offset_reset="none",
             isolation_level="read_committed",
+            max_poll_records=_MOST_RECORDS,
             max_partition_fetch_bytes=2 << 20,
             fetch_max_wait_ms=1_000,
             consumer_timeout_ms=2_000,
@@ -129,12 +135,35 @@ class Member:
             for partition, offset in offsets.items():
                 self._consumer.seek(partition, offset)
             self._consumer.resume(*offsets)
+            self._reading = assignment
 
         self._call(assignment, seek())
 
-    def poll(self, assignment: Assignment, wait: float) -> Polled:
-        """Everything fetched so far, or what comes first within `wait` seconds."""
-        return self._call(assignment, self._poll(assignment, wait))
+    async def fetch(self, waiting: Coroutine[Any, Any, Records]) -> Records:
+        """Await records, until `interrupt` or a rebalance."""
+
+        async def interruptible() -> Records:
+            try:
+                async with asyncio.timeout(None) as self._polling:
+                    return await waiting
+            except TimeoutError:
+                return {}
+            finally:
+                self._polling = None
+
+        assert self._reading is not None
+        with contextlib.closing(waiting):
+            return await self._guarded(self._reading, interruptible())
+
+    def locate(self, assignment: Assignment, records: Records) -> Polled:
+        """Add where the fetch that gave these records has left each partition."""
+
+        async def ask() -> Polled:
+            positions = {one: await self._consumer.position(one) for one in assignment.partitions}
+            ends = {one: self._consumer.last_stable_offset(one) for one in assignment.partitions}
+            return Polled(records, positions, {one: end for one, end in ends.items() if end})
+
+        return self._call(assignment, ask())
 
     def confirm(self, assignment: Assignment, offsets: Offsets) -> None:
         """Commit offsets to Kafka, which takes them only from a current member of the group."""
@@ -142,7 +171,7 @@ class Member:
 
     def confirm_later(self, assignment: Assignment, offsets: Offsets) -> None:
         async def commit() -> None:
-            with contextlib.suppress(UnsettledError, BrokerError):
+            with contextlib.suppress(KafkaBusyError, BrokerError):
                 await self._guarded(assignment, self._commit(assignment, offsets))
 
         def start() -> None:
@@ -152,27 +181,13 @@ class Member:
         self._loop.call_soon_threadsafe(start)
 
     def interrupt(self) -> None:
-        """Make a `poll` that is waiting return."""
+        """Make a `fetch` that is waiting return."""
         if self._polling:
             self._loop.call_soon_threadsafe(self._end_poll)
 
     def _end_poll(self) -> None:
         if self._polling and not self._polling.expired():
             self._polling.reschedule(0)
-
-    async def _poll(self, assignment: Assignment, wait: float) -> Polled:
-        records = {}
-        try:
-            async with asyncio.timeout(wait) as self._polling:
-                records = await self._consumer.getmany(timeout_ms=60_000, max_records=_MOST_RECORDS)
-        except TimeoutError:
-            pass
-        finally:
-            self._polling = None
-        self._require(assignment)
-        positions = {one: await self._consumer.position(one) for one in assignment.partitions}
-        ends = {one: self._consumer.last_stable_offset(one) for one in assignment.partitions}
-        return Polled(records, positions, {one: end for one, end in ends.items() if end})
 
     async def _commit(self, assignment: Assignment, offsets: Offsets) -> None:
         await self._consumer.commit({**offsets, **_first_partitions(assignment.stage_topics)})
@@ -188,21 +203,21 @@ class Member:
             async with asyncio.timeout(_PATIENCE):
                 return await work
         except TimeoutError:
-            raise UnsettledError("Kafka does not answer") from None
+            raise KafkaBusyError("Kafka does not answer") from None
         except (CommitFailedError, IllegalStateError):
-            raise UnsettledError("the group is rebalancing") from None
+            raise KafkaBusyError("the group is rebalancing") from None
         except OffsetOutOfRangeError:
-            raise UnsettledError("an offset has left Kafka's log") from None
+            raise KafkaBusyError("an offset has left Kafka's log") from None
         except KafkaError as error:
             if error.retriable:
-                raise UnsettledError(f"Kafka is not ready ({error})") from None
+                raise KafkaBusyError(f"Kafka is not ready ({error})") from None
             raise BrokerError(f"Kafka refused the worker: {error}") from None
         finally:
             work.close()
 
     def _require(self, assignment: Assignment) -> None:
         if self.assignment is not assignment:
-            raise UnsettledError("the group is rebalancing")
+            raise KafkaBusyError("the group is rebalancing")
 
 
 def _first_partitions(topics: Iterable[str]) -> dict[TopicPartition, int]:

@@ -6,6 +6,7 @@ What they would publish meanwhile is soon overwritten, and writing it takes Redi
 import time
 from collections.abc import Callable
 
+from tiecast.state.offsets import read_lag
 from tiecast.state.redis.store import Store
 
 BACKLOG = 10_000  # events: about a second of ingest
@@ -32,10 +33,7 @@ class Pacer:
         if worked < _TURN_SECONDS:
             return
         until = self._clock() + min(worked * _REST_PER_WORK, _LONGEST_REST)
-        while self._clock() < until and self._lag() > BACKLOG:
+        while self._clock() < until and (read_lag(self._store) or 0) > BACKLOG:
             if self._rest(_TURN_SECONDS):
                 break
         self._resumed = self._clock()
-
-    def _lag(self) -> int:
-        return sum(map(int, self._store.redis.hvals(self._store.keys.private("lag"))))

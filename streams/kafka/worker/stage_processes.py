@@ -21,9 +21,9 @@ from multiprocessing.process import BaseProcess
 import redis
 
 from tiecast.errors import DeposedError, TiecastError
+from tiecast.state.redis.connection import is_transient
 from tiecast.state.redis.store import Store
 from tiecast.streams.follower import follower_class
-from tiecast.streams.kafka.worker.faults import may_pass
 from tiecast.streams.kafka.worker.pacing import Pacer
 from tiecast.streams.process import collect_garbage_rarely, log_to_stderr
 
@@ -117,7 +117,7 @@ def _follow(stage: str, url: str, namespace: str) -> None:
         _log.error("%s has stopped: %s", stage, error)
         sys.exit(1)
     except redis.RedisError as error:
-        if not may_pass(error):
+        if not is_transient(error):
             raise
         _log.warning("%s waits for Redis: %s", stage, error)
         time.sleep(1)

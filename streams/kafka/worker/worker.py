@@ -9,14 +9,15 @@ from collections.abc import Callable, Collection
 import redis
 
 from tiecast.errors import DeposedError, StoreError
+from tiecast.state.redis.connection import is_transient
 from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
 from tiecast.streams.ingest.stage import Ingest
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.broker import Broker
-from tiecast.streams.kafka.worker.faults import may_pass
+from tiecast.streams.kafka.worker.assignor import Assignor
 from tiecast.streams.kafka.worker.feed import Feed
-from tiecast.streams.kafka.worker.member import Assignment, Member, UnsettledError
+from tiecast.streams.kafka.worker.member import Assignment, KafkaBusyError, Member, Records
 from tiecast.streams.kafka.worker.stage_processes import StageProcesses
 
 _log = logging.getLogger(__name__)
@@ -31,6 +32,7 @@ _SILENCE = "Kafka does not answer"
 class Worker:
     """Waits out faults that may pass, and raises a TiecastError for those that will not.
 
+    The app calls `prepare`, fetches, and calls `apply`; after an error in any of them, `recover`.
     `open_store` is called again after each fault, since Redis may have come back empty.
     """
 
@@ -53,19 +55,20 @@ class Worker:
         namespace = self.store.keys.namespace
         group = namespace if namespace == broker.topic_prefix else broker.topic(namespace)
         topics = [*self._stage_of, *(broker.event_topics if INGEST in stages else ())]
-        self.member = Member(broker, group, topics, session_timeout)
+        assignor = Assignor(broker, embedded=self._admin.is_embedded)
+        self.member = Member(broker, group, topics, session_timeout, assignor)
         self.feed: Feed | None = None
         self.turned_at = time.monotonic()
         self._waiting_for: str | None = _JOINING
         self._committed: object = None
         self._kafka_is_silent = False
-        self._stopping = threading.Event()
+        self.stopping = threading.Event()
 
     @property
-    def hindrance(self) -> str | None:
+    def why_not_ready(self) -> str | None:
         """Why the worker is not ready, if it is not."""
         feed = self.feed
-        if self._stopping.is_set():
+        if self.stopping.is_set():
             return "stopping"
         if self._waiting_for or feed is None:
             return self._waiting_for or _JOINING
@@ -76,44 +79,47 @@ class Worker:
         return None
 
     def stop(self) -> None:
-        """Have `run` finish the batch in hand, let the stages settle, and return."""
-        self._stopping.set()
+        """Have the app finish the batch in hand, call `drain`, and return."""
+        self.stopping.set()
         self.member.interrupt()
 
-    def run(self) -> None:
+    def drain(self) -> None:
+        """Tell Kafka the last offsets, and let the stages settle."""
         try:
-            while not self._stopping.is_set():
-                self.turned_at = time.monotonic()
-                self._turn_or_wait()
-                self._log_silence()
             if self.feed:
-                with contextlib.suppress(UnsettledError):
+                with contextlib.suppress(KafkaBusyError):
                     self.member.confirm(self.feed.assignment, self.feed.offsets)
         finally:
             self.stages.drain()
+            self._admin.close()
 
-    def _turn_or_wait(self) -> None:
-        try:
-            self._turn()
-        except UnsettledError as error:
+    def recover(self, error: Exception) -> None:
+        """Rest, and have `prepare` claim again. Raises the error if waiting cannot mend it."""
+        self.feed = None
+        if isinstance(error, KafkaBusyError):
             self._wait(str(error), 0.05 if self.member.assignment is None else 0.2)
-        except DeposedError as error:
-            self._ingest = None
+            return
+        was_open, self._ingest = self._ingest is not None, None
+        if isinstance(error, DeposedError):
             self._wait(str(error), 0.2)
-        except StoreError:
-            if self._ingest is None:
-                raise
-            self._ingest = None
+        elif isinstance(error, StoreError) and was_open:
             self._wait("Redis no longer has the store; opening it again", 0.2)
-        except redis.RedisError as error:
-            if not may_pass(error):
-                raise
-            self._ingest = None
+        elif isinstance(error, redis.RedisError) and is_transient(error):
             self._wait(f"waiting for Redis: {error}", 1)
+        else:
+            raise error
 
-    def _turn(self) -> None:
-        feed = self.feed = self.feed or self._take_up_assignment()
-        feed.turn()
+    def prepare(self) -> None:
+        """Claim what Kafka has assigned, unless that is done."""
+        self.turned_at = time.monotonic()
+        self.feed = self.feed or self._take_up_assignment()
+
+    def apply(self, records: Records) -> None:
+        """Commit a fetch, which may be empty, and see that the stages run."""
+        feed = self.feed
+        assert feed is not None
+        feed.apply(records)
+        self._log_silence()
         owned = self._owned(feed.assignment)
         if self.stages.due(owned):
             self.member.confirm(feed.assignment, feed.offsets)
@@ -127,8 +133,9 @@ class Worker:
     def _take_up_assignment(self) -> Feed:
         assignment = self.member.assignment
         if assignment is None:
-            raise UnsettledError(self._waiting_for or _JOINING)
-        if self._ingest is None or self._store_id != self._read_store_id():
+            raise KafkaBusyError(self._waiting_for or _JOINING)
+        # A store that was made anew may not have this worker's model and identity rules yet.
+        if self._ingest is None or self._store_id != self.store.read_id():
             self._ingest = None
             self._ingest = self._open()
         # A worker that wakes from a long pause must not claim what is no longer its own.
@@ -150,19 +157,14 @@ class Worker:
 
     def _open(self) -> Ingest:
         self.store, identities = self._open_store()
-        self._store_id = self._read_store_id()
+        self._store_id = self.store.read_id()
         return Ingest(self.store, identities)
 
-    def _read_store_id(self) -> object:
-        """A store that was made anew may not have this worker's model and identity rules yet."""
-        return self.store.redis.hget(self.store.keys.meta, "id")
-
     def _wait(self, cause: str, seconds: float) -> None:
-        self.feed = None
         if cause != self._waiting_for:
             self._waiting_for = cause
             _log.warning("%s", cause)
-        self._stopping.wait(seconds)
+        self.stopping.wait(seconds)
 
     def _owned(self, assignment: Assignment) -> list[str]:
         return [self._stage_of[topic] for topic in assignment.stage_topics]
