@@ -58,7 +58,7 @@ class Store:
             self._refuse_conflict(name, getattr(settings, name))
 
     def refresh(self) -> None:
-        """Read the settings again. Raises StoreError if the store is gone or of an unknown format."""
+        """Read the settings again. Raises StoreError if the store is gone or of another format."""
         about = self._about()
         if about is None:
             raise StoreError(

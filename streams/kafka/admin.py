@@ -120,7 +120,13 @@ def _cluster_id(broker: Broker) -> str:
     """Ask each server once. The clients would retry until their timeout, and drop the cause."""
 
     async def ask(node: str) -> None:
-        await manager.get_connection(node, _PATIENCE_MS, refresh_metadata_on_err=False)
+        try:
+            await manager.get_connection(node, _PATIENCE_MS, refresh_metadata_on_err=False)
+        except errors.KafkaConnectionError as error:
+            # kafka-python drops an answer that arrives together with the end of the connection.
+            if broker.username and "disconnected" in str(error):
+                raise OSError("it hung up at the login. Invalid username or password?") from None
+            raise
         await manager.cluster.refresh_metadata(node)
 
     with closing(NetworkSelector()) as network:
