@@ -16,7 +16,7 @@ from tiecast.models.propagation.methods import Paper
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 from tiecast.queries.errors import NotFoundError, needing
 from tiecast.queries.paths import StrongestPaths
-from tiecast.state.changelog import read_changes, read_log_end
+from tiecast.state.changelog import Cursor, read_log_end
 from tiecast.state.model_keys import read_model
 from tiecast.state.people import is_anyone_stale
 from tiecast.state.redis.store import Store
@@ -34,8 +34,8 @@ class Neighbourhood:
         self._lock = threading.Lock()
         self._mirror: Mirror | None = None
         self._paper: TransitionMatrix | None = None
-        self._epoch: tuple[bytes, int] | None = None
-        self._position, self._model = b"", ""
+        self._cursor = Cursor(store)
+        self._day, self._model = 0, ""
 
     @contextmanager
     def mirror(self, model: str | None = None) -> Iterator[Mirror]:
@@ -55,28 +55,27 @@ class Neighbourhood:
     def _catch_up(self) -> Mirror:
         store = self._store
         with needing("ties"):
-            generation, end = read_log_end(store)
-        if not generation or is_anyone_stale(store):
+            end = read_log_end(store)
+        if not end[0] or is_anyone_stale(store):
             raise StoreError(_REBUILDING)
-        epoch = generation, read_fading_day(store)
         # Taken out while it changes, so that a fault midway leaves nothing half updated.
-        mirror, self._mirror = self._mirror if epoch == self._epoch else None, None
-        if mirror and end != self._position:
-            changes = read_changes(store, self._position, end)
-            if changes is None:
-                mirror = None
-            else:
-                tied = mirror.absorb(changes).tied
-                if self._paper:
-                    self._paper.grow(len(mirror.counts))
-                if self._paper and len(tied):
-                    self._paper.replace(tied, mirror.counts.take(tied))
+        mirror, self._mirror = self._mirror, None
+        day, position = read_fading_day(store), self._cursor.position
+        changes = self._cursor.advance(end) if mirror and day == self._day else None
+        if mirror is None or changes is None:
+            mirror, (self._cursor.generation, self._cursor.position) = None, end
+        elif position != self._cursor.position:
+            tied = mirror.absorb(changes).tied
+            if self._paper:
+                self._paper.grow(len(mirror.counts))
+            if self._paper and len(tied):
+                self._paper.replace(tied, mirror.counts.take(tied))
         if mirror is None:
             store.refresh()
             model = read_model(store)
             self._paper, self._model = None, model.version
             mirror = Mirror(store, model, read_today(store))
-        self._mirror, self._epoch, self._position = mirror, epoch, end
+        self._mirror, self._day = mirror, day
         return mirror
 
 
