@@ -7,7 +7,6 @@ import msgspec
 from threadpoolctl import threadpool_limits
 
 from tiecast.evaluation.analyses.run import analyse_tags
-from tiecast.evaluation.history import History
 from tiecast.evaluation.studies.experiments import NO_TEXT, run_experiments
 from tiecast.evaluation.studies.gating import Result
 from tiecast.evaluation.studies.skipping import Attempts, require
@@ -15,6 +14,7 @@ from tiecast.evaluation.studies.temporal import forecast
 from tiecast.models.network import Network
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.model_keys import is_pinned, read_model
+from tiecast.state.network import read_history
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.redis.store import Store, as_store_settings
 from tiecast.state.rejections import Rejection
@@ -43,7 +43,7 @@ def evaluate(
         store = scratch.open_store(write=True)
         counts, rejections = ingest_all(store, scratch.identities(store), chunks)
         topics, pinned = _topics(store, on_progress), is_pinned(store)
-        history = History.read(store, topics)
+        history = read_history(store, topics)
         tags = attempts.run("tags", lambda: analyse_tags(store))
         store.close()
 

@@ -10,6 +10,7 @@ from tiecast.models.names import normalise_labels
 from tiecast.models.tags.ranking import topic_key
 from tiecast.models.tags.spelling import tag_speller
 from tiecast.queries.errors import needing
+from tiecast.queries.ranked import unbounded_page
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.clusters import PostReader
 from tiecast.state.tags.topics import (
@@ -26,7 +27,6 @@ from tiecast.state.tags.topics import (
 from tiecast.streams.events import MAX_TAGS
 
 Entry = TypeVar("Entry")
-_MOST_RANKS = 1 << 40
 
 
 class TagCount(msgspec.Struct):
@@ -164,7 +164,7 @@ class TagClient:
         return tuple(sorted({stem for [stem] in stems}))
 
     def _ranks(self, key: str, offset: int, limit: int | None) -> list[tuple[str, int]]:
-        end = _end_of_page(offset, limit)
+        end = unbounded_page(limit, offset).stop
         return read_ranks(self._store, key, offset, end) if offset < end else []
 
     def _listed_topics(self, listing: str, offset: int, limit: int | None) -> list[TagTopic]:
@@ -178,14 +178,8 @@ class TagClient:
         limit: int | None,
     ) -> Sequence[Entry]:
         """`head` is the published start of an answer and the answer's length, where known."""
-        end = _end_of_page(offset, limit)
+        end = unbounded_page(limit, offset).stop
         if head and (min(end, head[1]) <= len(head[0]) or offset >= head[1]):
             return head[0][offset:end]
         with needing("the posts behind this page"):
             return compute(PostReader(self._store))[offset:end]
-
-
-def _end_of_page(offset: int, limit: int | None) -> int:
-    if offset < 0 or (limit or 0) < 0:
-        raise InputError("an offset or a limit cannot be negative")
-    return _MOST_RANKS if limit is None else min(offset + limit, _MOST_RANKS)
