@@ -1,6 +1,8 @@
 """The change log. A record names what was touched, never a delta, so rereading is always safe."""
 
 import time
+from collections.abc import Sequence
+from itertools import chain
 from typing import TYPE_CHECKING, Any, cast
 
 import msgspec
@@ -28,19 +30,28 @@ class Changes(msgspec.Struct, omit_defaults=True):
     declarations: list[str] = []
     posts: list[tuple[str, str]] = []  # (user, url)
     files: list[str] = []
+    threads: list[str] = []  # the addresses of public threads
+    messages: list[tuple[str, float]] = []  # (sender, the time of their earliest one touched)
+    preferences: list[str] = []
+    # People who are gone. What that did to others is named in the other fields, as for any change.
+    forgotten: list[str] = []
     tagged: list[str] = []  # people whose tag topics changed
+    keywords: list[str] = []  # people whose shown keywords changed
     profiles: list[str] = []  # people whose profile was published or withdrawn
+    model: bool = False  # its weights or labels changed, while its topics and version stayed
+    settings: bool = False
     time: float = msgspec.field(default_factory=time.time)  # of the oldest commit, for metrics
 
     @classmethod
     def merged(cls, records: list["Changes"]) -> "Changes":
         if len(records) == 1:
             return records[0]
-        names: dict[str, Any] = {
-            field: list(dict.fromkeys(name for one in records for name in getattr(one, field)))
-            for field in ("ties", "own", "declarations", "posts", "files", "tagged", "profiles")
-        }
-        return cls(**names, time=min(one.time for one in records))
+        merged = cls(time=min((one.time for one in records), default=time.time()))
+        for field in cls.__struct_fields__:
+            values: list[Any] = [value for one in records if (value := getattr(one, field))]
+            if values and field != "time":
+                setattr(merged, field, values[0] is True or list(dict.fromkeys(chain(*values))))
+        return merged
 
 
 encode_changes = msgspec.msgpack.Encoder().encode
@@ -63,7 +74,7 @@ def read_log_end(store: "Store") -> tuple[bytes, bytes]:
 
 
 def read_changes(store: "Store", after: bytes, end: bytes) -> Changes | None:
-    """All that changed between two different positions, or None if the log no longer tells."""
+    """All that changed between two positions, or None if the log no longer tells."""
     records = []
     while after != end:
         command = "XRANGE", store.keys.changes, b"(" + after, end, "COUNT", _RECORDS_PER_READ
@@ -71,7 +82,10 @@ def read_changes(store: "Store", after: bytes, end: bytes) -> Changes | None:
         # Each record names the one before it, so a trimmed or replaced log shows.
         if not entries or entries[0][1][1] != after:
             return None
-        records += [decode_changes(fields[3]) for _, fields in entries]
+        try:
+            records += [decode_changes(fields[3]) for _, fields in entries]
+        except msgspec.DecodeError:
+            return None
         after = entries[-1][0]
     return Changes.merged(records)
 
@@ -92,8 +106,7 @@ class Cursor:
         generation, end = to or read_log_end(self._store)
         changes = None
         if self.position and generation == self.generation:
-            is_there = end == self.position
-            changes = Changes() if is_there else read_changes(self._store, self.position, end)
+            changes = read_changes(self._store, self.position, end)
         self.generation, self.position = generation, end
         return changes
 
@@ -106,10 +119,27 @@ class Cursor:
         self._store.redis.xread(streams, count=1, block=max(1, int(seconds * 1000)))  # type: ignore[arg-type]
 
 
-def trim_log(transaction: "Transaction", slowest: int) -> None:
-    """Drop the records that every stage has read. The `slowest` has read that many bytes."""
-    oldest = max(0, slowest - _BYTES_KEPT_FOR_CLIENTS)
+def request_purge(transaction: "Transaction") -> None:
+    """Have the records so far, which hold names, dropped as soon as every stage has read them."""
+    [end] = transaction.store.read([("HGET", transaction.keys.meta, "log")])
+    transaction.write("HSET", transaction.keys.private("purges"), repr(time.time()), end)
+
+
+def read_purges(store: "Store") -> dict[bytes, tuple[float, int]]:
+    """Each open request, with its time and the bytes logged by then."""
+    [flat] = store.read([("HGETALL", store.keys.private("purges"))])
+    pairs = zip(flat[::2], flat[1::2], strict=True)
+    return {request: (float(request), logged_bytes(end)) for request, end in pairs}
+
+
+def trim_log(
+    transaction: "Transaction", slowest: int, *, is_purging: bool, purged: Sequence[bytes]
+) -> None:
+    """Drop the records that every stage is done with: those of the first `slowest` bytes."""
+    oldest = slowest + 1 if is_purging else max(0, slowest - _BYTES_KEPT_FOR_CLIENTS)
     transaction.write("XTRIM", transaction.keys.changes, "MINID", str(oldest))
+    if purged:
+        transaction.write("HDEL", transaction.keys.private("purges"), *purged)
 
 
 def read_latest_profiles(store: "Store", limit: int) -> list[str]:

@@ -29,6 +29,11 @@ class TagInterest(msgspec.Struct, gc=False):
     score: float
 
 
+class Keyword(msgspec.Struct, gc=False):
+    keyword: str
+    score: float
+
+
 class Profile(msgspec.Struct, omit_defaults=True, gc=False):
     """Lists come strongest first. A score is a weight in a vector that sums to 1."""
 
@@ -44,6 +49,7 @@ class Profile(msgspec.Struct, omit_defaults=True, gc=False):
     inferred: list[Interest] = []
     # Beside a blended profile's `interests`: the part of each score that the person wrote.
     own_parts: list[float] = []
+    keywords: list[Keyword] = []
 
 
 encode_profile = msgspec.json.Encoder().encode

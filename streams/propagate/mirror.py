@@ -39,6 +39,12 @@ class Update(NamedTuple):
     channels: list[tuple[Shifts, Frontier]]  # what changed in each one's Q and S
 
 
+def concerns_vectors(changes: Changes) -> bool:
+    return any(
+        (changes.ties, changes.own, changes.declarations, changes.tagged, changes.posts)
+    ) or bool(changes.forgotten or changes.preferences)
+
+
 class Mirror:
     """`topics`, `terms` (declared) and `tags` (tag topics) are three channels over one graph.
 
@@ -75,17 +81,18 @@ class Mirror:
 
     def absorb(self, changes: Changes) -> Update:
         """Reread what the changes name."""
-        senders, recipients = (
-            self.people.number([pair[end] for pair in changes.ties]) for end in (0, 1)
-        )
-        groups = changes.own, changes.declarations, changes.tagged
+        gone = [one for one in changes.forgotten if one in self.people.index]
+        ties = list(dict.fromkeys(changes.ties + self._ties_of(gone))) if gone else changes.ties
+        senders, recipients = (self.people.number([pair[end] for pair in ties]) for end in (0, 1))
+        named = changes.own, changes.declarations, changes.tagged
+        groups = [list(dict.fromkeys(group + gone)) for group in named]
         members = [self.people.number(group) for group in groups]
         posters = self.people.number([user for user, _ in changes.posts])
         self._make_room()
 
         tied, shifts = NOBODY, {}
-        if changes.ties:
-            sent = np.array(read_sent(self._store, changes.ties, self._today), np.float64)
+        if ties:
+            sent = np.array(read_sent(self._store, ties, self._today), np.float64)
             tied, counts = set_sent(self.counts, senders, recipients, sent)
             shifts = {rule: one.replace(tied, counts) for rule, one in self._matrices.items()}
 
@@ -106,6 +113,13 @@ class Mirror:
         actors = np.unique(np.concatenate((senders, *members)))
         near = np.concatenate((actors, self.counts.columns[self.counts.slots(actors)[0]]))
         return Update(tied, np.concatenate((came_or_went, *members)), near, channels)
+
+    def _ties_of(self, people: list[str]) -> list[tuple[str, str]]:
+        ties = self.counts.take(self.people.find(people)).tocoo()
+        pairs = list(
+            zip([people[row] for row in ties.row], self.people.named(ties.col), strict=True)
+        )
+        return pairs + [(other, one) for one, other in pairs]
 
     def _read_topics(self, people: Sequence[str]) -> Own:
         own = read_own(self._store, people, self._topics, self._today)

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from tiecast.models.arrays import Indices, Mask, grown
-from tiecast.models.propagation.tracker import Trackers
+from tiecast.models.propagation.tracker import Tracker, Trackers
 
 # A slice is the work between two looks at the change log.
 _EFFORT_PER_SLICE = 150_000_000  # in each channel; see `Solved.effort`
@@ -26,6 +27,7 @@ class Scheduler:
 
     def __init__(self, trackers: Trackers, due: Mask, *, live: bool) -> None:
         self._trackers, self._live = trackers, live
+        self._each: list[Tracker[Any]] = list(trackers)
         self._due = due.copy()
         self._waited = np.zeros(len(due), np.int32)
         self._near, self._round = np.zeros_like(due), np.zeros_like(due)
@@ -89,7 +91,7 @@ class Scheduler:
         return True
 
     def _recompute(self, chosen: Mask) -> None:
-        for channel, tracker in enumerate(self._trackers):
+        for channel, tracker in enumerate(self._each):
             if len(stale := np.flatnonzero(tracker.stale & chosen)):
                 people = tracker.most_moved(stale, _VECTORS_PER_SLICE)
                 changed = tracker.recompute(people, _EFFORT_PER_SLICE)

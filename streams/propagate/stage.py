@@ -1,16 +1,18 @@
 """The stage that keeps one profile a person in step with ties and interests."""
 
+from typing import Any
+
 import numpy as np
 
 from tiecast.models.arrays import Indices
-from tiecast.models.propagation.tracker import Trackers
+from tiecast.models.propagation.tracker import Tracker, Trackers
 from tiecast.models.quality.live import QualityPredictor
 from tiecast.state.changelog import Changes
 from tiecast.state.model_keys import retire_old_models
 from tiecast.state.predictor import read_predictor, write_predictor
 from tiecast.state.profiles import Profile, have_profiles, write_popular, write_profiles
 from tiecast.streams.follower import Follower
-from tiecast.streams.propagate.mirror import Mirror
+from tiecast.streams.propagate.mirror import Mirror, concerns_vectors
 from tiecast.streams.propagate.profiles import Composer
 from tiecast.streams.propagate.quality import Assessor
 from tiecast.streams.propagate.scheduler import Scheduler
@@ -23,6 +25,7 @@ class Propagator(Follower):
     """Each slice recomputes the most urgent people, then publishes the profiles that are due."""
 
     name = "propagate"
+    settings_used = "method", "tolerance"
 
     def rebuild(self) -> None:
         # The old arrays go first, or both would have to fit in memory.
@@ -45,14 +48,16 @@ class Propagator(Follower):
         self._published, self._popular_is_due = 0, True
 
     def absorb(self, changes: Changes) -> None:
-        if not (
-            changes.ties or changes.own or changes.declarations or changes.tagged or changes.posts
-        ):
+        if changes.model:
+            self.rebuild()
+            return
+        if not concerns_vectors(changes):
             return
         update, topics = self.mirror.absorb(changes), self.trackers.topics
+        trackers: list[Tracker[Any]] = list(self.trackers)
         has_new_popular = [
             tracker.record(update.tied, *change)
-            for tracker, change in zip(self.trackers, update.channels, strict=True)
+            for tracker, change in zip(trackers, update.channels, strict=True)
         ]
         self._scheduler.note_change(update.touched, update.near)
         self._popular_is_due |= any(has_new_popular)
