@@ -10,33 +10,35 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core.caching import CompileResultCacheImpl, FunctionCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _log = logging.getLogger(__name__)
 _MODELS = Path(__file__).parent
 _IMPORT = re.compile(rb"^from tiecast\.models([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
-def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+def kernel(**options: Any) -> Callable[[Function], Function]:
     """As `numba.njit`, cached, and letting other threads run meanwhile."""
 
-    def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(nogil=True, **options)(function)
+    def decorate(function: Function) -> Function:
+        compiled: Any = numba.njit(nogil=True, **options)(function)
         try:
-            compiled._cache = _Cache(function)
+            compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
         except RuntimeError:
             _warn_of_no_cache()
-        return compiled
+        return cast(Function, compiled)
 
     return decorate
 
 
 class _StampedByImports(CompileResultCacheImpl):
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
+        super().__init__(function)  # type: ignore[no-untyped-call]
         self.locator.get_source_stamp = lambda: _source_digest(Path(function.__code__.co_filename))
 
 
