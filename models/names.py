@@ -1,5 +1,6 @@
 """The one spelling of a person, a tag and a declared term."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -35,3 +36,15 @@ def normalise_labels(labels: Iterable[str]) -> tuple[str, ...]:
     ('gas', 'law')
     """
     return tuple(sorted(set(filter(None, map(normalise_label, labels)))))
+
+
+def name_parts(name: str) -> list[str]:
+    """The distinct words of a display name or an address, without case or accents.
+
+    >>> name_parts("Zoë O'Neil <zoe.oneil@x.org>")
+    ['zoe', 'o', 'neil', 'oneil', 'x', 'org']
+    """
+    if not name.isascii():
+        letters = unicodedata.normalize("NFKD", name)
+        name = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return list(dict.fromkeys(re.findall(r"[^\W_]+", name.casefold())))

@@ -1,44 +1,76 @@
-"""The identity rules that a store keeps: aliases, blocked names and ties-only people.
+"""The rules that a store keeps on who counts, and on what may be read of them.
 
-The last two are lists of digests, salted hashes of stored names, so that they name nobody.
+A list of people that must name nobody holds digests, which are salted hashes of stored names.
 """
 
-from collections.abc import Iterable, Mapping
-from typing import NamedTuple
+from collections.abc import Collection, Iterable, Mapping
+from typing import Literal, NamedTuple, get_args
 
+import msgspec
+
+from tiecast.state.redis.keys import Keys
 from tiecast.state.redis.store import Reader, Store
-from tiecast.state.redis.transaction import Transaction
+from tiecast.state.redis.transaction import Transaction, new_token
+
+Rule = Literal["excluded", "ties-only", "excluded-patterns", "ties-only-patterns", "volunteers"]
+
+
+class Block(msgspec.Struct, array_like=True, order=True, frozen=True):
+    """Keeps one name of a forgotten person out. Of two copies the later holds.
+
+    Its key is `<salt>:<digest in hexadecimal>`, so that it means the same in any store.
+    """
+
+    time: float
+    in_force: bool  # `forget --undo` keeps the block, lifted, so that an older copy cannot return
+    person: bytes  # the key of the block of their main name
 
 
 class IdentityRules(NamedTuple):
     salt: bytes
     aliases: dict[str, str]  # alias -> person
-    blocked: dict[bytes, bytes]  # the digest of each of a person's names -> the person's digest
-    ties_only: set[bytes]
+    blocks: dict[bytes, Block]
+    members: dict[Rule, set[bytes]]
+
+
+encode_block = msgspec.msgpack.Encoder().encode
+decode_block = msgspec.msgpack.Decoder(Block).decode
+
+
+def blocks_key(keys: Keys) -> str:
+    """The one key that outlives an emptying of the store."""
+    return keys.private("blocks")
 
 
 def read_identity_rules(reader: Reader) -> IdentityRules:
-    keys = reader.keys
-    salt, aliases, blocked, ties_only = reader.read(
+    keys, rules = reader.keys, get_args(Rule)
+    salt, aliases, blocks, *members = reader.read(
         [
             ("HGET", keys.meta, "salt"),
             ("HGETALL", keys.public("aliases")),
-            ("HGETALL", keys.private("blocked")),
-            ("SMEMBERS", keys.private("ties-only")),
+            ("HGETALL", blocks_key(keys)),
+            *(("SMEMBERS", keys.private(rule)) for rule in rules),
         ]
     )
     names = [name.decode() for name in aliases]
     return IdentityRules(
         salt,
         dict(zip(names[::2], names[1::2], strict=True)),
-        dict(zip(blocked[::2], blocked[1::2], strict=True)),
-        set(ties_only),
+        dict(zip(blocks[::2], map(decode_block, blocks[1::2]), strict=True)),
+        dict(zip(rules, map(set, members), strict=True)),
     )
 
 
-def watch_identity_rules(transaction: Transaction) -> None:
-    """Commit only if the rules are then as they are now."""
-    transaction.read([("HGET", transaction.keys.meta, "generation")])
+def read_rules_version(reader: Reader) -> bytes:
+    """Differs after any change of rules, settings or generation. Empty if there is no store."""
+    [(generation, rules)] = reader.read([("HMGET", reader.keys.meta, "generation", "rules")])
+    return b"%s %s" % (generation, rules or b"") if generation else b""
+
+
+def note_new_rules(transaction: Transaction) -> None:
+    """Have every ingest read the rules again, and fail a batch that it merged under the old."""
+    read_rules_version(transaction)
+    transaction.write("HSET", transaction.keys.meta, "rules", new_token())
 
 
 def resolve_alias(store: Store, name: str) -> str:
@@ -54,14 +86,28 @@ def remove_aliases(transaction: Transaction, names: Iterable[str]) -> None:
     transaction.writes += [("HDEL", transaction.keys.public("aliases"), name) for name in names]
 
 
-def add_blocks(transaction: Transaction, blocks: Mapping[bytes, bytes]) -> None:
-    key = transaction.keys.private("blocked")
-    transaction.writes += [("HSET", key, name, person) for name, person in blocks.items()]
+def read_blocks(reader: Reader) -> dict[bytes, bytes]:
+    """Each block as a key and a value that name nobody, to be kept elsewhere."""
+    [flat] = reader.read([("HGETALL", blocks_key(reader.keys))])
+    return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
-def remove_blocks(transaction: Transaction, digests: Iterable[bytes]) -> None:
-    transaction.writes += [("HDEL", transaction.keys.private("blocked"), one) for one in digests]
+def write_blocks(transaction: Transaction, blocks: Mapping[bytes, Block]) -> None:
+    key = blocks_key(transaction.keys)
+    transaction.writes += [("HSET", key, name, encode_block(one)) for name, one in blocks.items()]
 
 
-def add_ties_only(transaction: Transaction, digest: bytes) -> None:
-    transaction.write("SADD", transaction.keys.private("ties-only"), digest)
+def set_rule(transaction: Transaction, rule: Rule, member: bytes | str, holds: bool = True) -> None:
+    transaction.write("SADD" if holds else "SREM", transaction.keys.private(rule), member)
+
+
+def read_extra_sensitive(reader: Reader) -> list[str]:
+    """The operator's own sensitive terms. They are kept from apps, unlike the other settings."""
+    [terms] = reader.read([("SMEMBERS", reader.keys.private("sensitive"))])
+    return sorted(term.decode() for term in terms)
+
+
+def write_extra_sensitive(transaction: Transaction, terms: Collection[str]) -> None:
+    key = transaction.keys.private("sensitive")
+    transaction.write("DEL", key)
+    transaction.writes += [("SADD", key, term) for term in terms]

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta
 
+from tiecast.models.privacy.sensitive import Group
+
 MAX_TOPICS = 10_000
 
 Method = Literal["diffusion", "paper"]
@@ -17,7 +19,9 @@ class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
     tolerance: Annotated[float, Meta(ge=0, le=2)] = 0.02
     min_support: Positive = 30
     max_recipients: Positive = 20
-    min_writers: Positive = 3
+    min_writers: Positive = 4
+    allow_sensitive: tuple[Group, ...] = ()
+    opt_in: bool = False
     half_life: Annotated[float, Meta(ge=1, le=1e6)] | None = None
     tag_window: Positive | None = None
     stem_tags: bool = False
@@ -30,4 +34,5 @@ class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
 # What these decide is derived from stored state, so it can be worked out again.
 CHANGEABLE = frozenset(
     {"method", "topics", "tolerance", "min_support", "min_writers", "tag_window", "stem_tags"}
+    | {"allow_sensitive"}
 )

@@ -15,12 +15,15 @@ import msgspec
 from msgspec import Meta
 
 from tiecast.errors import InvalidEventError
+from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_person
+from tiecast.models.privacy.urls import clean_url
 
 MAX_EVENT_BYTES = 4 << 20
 MAX_RECIPIENTS = 20_000
 MAX_TERMS = 100_000
 MAX_TAGS = 100
+MAX_LISTS = 100
 MAX_INTERESTS = 1_000
 MAX_NAME_LENGTH = 1_024
 MAX_URL_LENGTH = 8_192
@@ -33,7 +36,6 @@ _QUOTED_VALUE = re.compile(r"(Invalid (?:enum )?value) .*( - at `[^`]*`)$", re.D
 Name = Annotated[str, Meta(max_length=MAX_NAME_LENGTH)]
 Address = Annotated[str, Meta(min_length=1, max_length=MAX_URL_LENGTH)]
 Terms = Annotated[dict[Name, Annotated[int, Meta(ge=0, le=MAX_COUNT)]], Meta(max_length=MAX_TERMS)]
-Interests = Annotated[list[Name], Meta(max_length=MAX_INTERESTS)]
 Role = Literal["employee", "manager", "executive"]
 
 
@@ -44,8 +46,9 @@ class Holds(Enum):
     TEXT = auto()  # running text, which is reduced to terms
     TERMS = auto()
     LABEL = auto()  # a title, or a list of tags: words that apps show
-    LOCATION = auto()  # a URL or a file's name
+    LOCATION = auto()  # a URL or a file's name, or a list of them
     ID = auto()  # a producer's own reference, which may hold a name
+    DISPLAY_NAME = auto()
     PLAIN = auto()  # a time, a number, a flag or one of a few fixed words
 
 
@@ -56,6 +59,8 @@ TermCounts = Annotated[Terms | None, Holds.TERMS]
 Title = Annotated[str | None, Holds.LABEL]
 Location = Annotated[Address, Holds.LOCATION]
 Flag = Annotated[bool | None, Holds.PLAIN]
+Interests = Annotated[Annotated[list[Name], Meta(max_length=MAX_INTERESTS)] | None, Holds.LABEL]
+Items = Annotated[Annotated[list[Address], Meta(max_length=MAX_INTERESTS)] | None, Holds.LOCATION]
 
 
 class BaseEvent(msgspec.Struct, tag_field="type", omit_defaults=True, gc=False):
@@ -85,6 +90,10 @@ class Message(BaseEvent, kw_only=True):
     text: Text = None
     terms: TermCounts = None
     bulk: Flag = None
+    public: Flag = None
+    lists: Annotated[Annotated[list[Name], Meta(max_length=MAX_LISTS)] | None, Holds.PERSON] = None
+    replies_to: OptionalPerson = None
+    thread: Annotated[Address | None, Holds.ID] = None
 
 
 class Email(Message, tag="email", kw_only=True):
@@ -104,8 +113,9 @@ class Bookmark(BaseEvent, tag="bookmark", kw_only=True):
     title: Title = None
     text: Text = None
     terms: TermCounts = None
-    public: Annotated[bool, Holds.PLAIN] = True
+    public: Flag = True
     deleted: Flag = None
+    personal: Flag = None
 
 
 class File(BaseEvent, tag="file", kw_only=True):
@@ -118,6 +128,7 @@ class File(BaseEvent, tag="file", kw_only=True):
     text: Text = None
     terms: TermCounts = None
     deleted: Flag = None
+    personal: Flag = None
 
 
 class Tie(BaseEvent, tag="tie", kw_only=True):
@@ -125,7 +136,7 @@ class Tie(BaseEvent, tag="tie", kw_only=True):
 
     user: Person
     other: Person
-    count: Annotated[int, Meta(ge=1, le=MAX_COUNT), Holds.PLAIN] = 1
+    count: Annotated[Annotated[int, Meta(ge=1, le=MAX_COUNT)] | None, Holds.PLAIN] = 1
 
 
 class ProfileEvent(BaseEvent, tag="profile", kw_only=True):
@@ -133,8 +144,22 @@ class ProfileEvent(BaseEvent, tag="profile", kw_only=True):
 
     user: Person
     role: Annotated[Role | None, Holds.PLAIN] = None
-    interests: Annotated[Interests | None, Holds.LABEL] = None
+    interests: Interests = None
     manager: OptionalPerson = None
+    name: Annotated[Name | None, Holds.DISPLAY_NAME] = None
+
+
+class Preference(BaseEvent, tag="preference", kw_only=True):
+    """A person's own say. Interests are words, and items are addresses."""
+
+    user: Person
+    hide: Interests = None
+    confirm: Interests = None
+    reset: Interests = None
+    dismiss: Items = None
+    restore: Items = None
+    findable: Flag = None
+    volunteer: Flag = None
 
 
 class Forget(BaseEvent, tag="forget", kw_only=True):
@@ -143,7 +168,8 @@ class Forget(BaseEvent, tag="forget", kw_only=True):
     user: Person
 
 
-Event = Email | Chat | Bookmark | File | Tie | ProfileEvent | Forget
+Event = Email | Chat | Bookmark | File | Tie | ProfileEvent | Preference | Forget
+_LATEST_WINS = Bookmark, File, ProfileEvent, Preference
 
 
 @cache
@@ -165,6 +191,16 @@ def fields_holding(kind: type[BaseEvent], *wanted: Holds) -> tuple[str, ...]:
 
 # Made at import, so that a field which says nothing stops the program before any event passes.
 _PERSON_FIELDS = {kind: fields_holding(kind, Holds.PERSON) for kind in get_args(Event)}
+_LOCATION_FIELDS = {kind: fields_holding(kind, Holds.LOCATION) for kind in get_args(Event)}
+# A null means what an absent field does.
+_DEFAULTS = {
+    kind: [
+        (field.name, field.default)
+        for field in msgspec.structs.fields(kind)
+        if not field.required and field.default is not None
+    ]
+    for kind in get_args(Event)
+}
 _REQUIRED_PEOPLE = {
     kind: [field.name for field in msgspec.structs.fields(kind) if field.type == Person]
     for kind in get_args(Event)
@@ -205,7 +241,7 @@ def epoch_seconds(time: float | str) -> float:
 
 
 def decode(payload: bytes) -> Event:
-    """Validate one JSON event, and return it with its time in seconds and its people normalised."""
+    """Validate one JSON event. Its time comes out in seconds, its people normal, its URLs clean."""
     if len(payload) > MAX_EVENT_BYTES:
         raise InvalidEventError(f"the event is larger than {MAX_EVENT_BYTES:,} bytes")
     try:
@@ -217,6 +253,21 @@ def decode(payload: bytes) -> Event:
     except RecursionError:
         raise InvalidEventError("the event is nested too deeply") from None
     event.time = epoch_seconds(event.time)
+    if isinstance(event, _LATEST_WINS) and is_ahead(event.time):
+        raise InvalidEventError(
+            "`time` is more than a day ahead, so no later event could replace this one"
+        )
+    if isinstance(event.id, int) and not -(1 << 63) <= event.id < 1 << 64:
+        event.id = str(event.id)  # MessagePack has no larger integers
+    for field, default in _DEFAULTS[type(event)]:
+        if getattr(event, field) is None:
+            setattr(event, field, default)
+    for field in _LOCATION_FIELDS[type(event)]:
+        if value := getattr(event, field):
+            cleaned = list(map(clean_url, value)) if isinstance(value, list) else clean_url(value)
+            setattr(event, field, cleaned)
+    if isinstance(event, Message) and event.thread:
+        event.thread = clean_url(event.thread)
     rename_people(event, normalise_person)
     for field in _REQUIRED_PEOPLE[type(event)]:
         if not getattr(event, field):
@@ -236,10 +287,12 @@ def json_schema() -> dict[str, Any]:
     >>> json_schema()["$defs"]["Tie"]["required"]
     ['type', 'time', 'user', 'other']
     """
+    schema = msgspec.json.schema(Event)
+    del schema["discriminator"]  # OpenAPI's keyword, which strict validators refuse
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "tiecast event",
-        **msgspec.json.schema(Event),
+        **schema,
     }
 
 

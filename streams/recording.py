@@ -98,10 +98,13 @@ class Anonymiser:
             case Holds.PLAIN | Holds.PERSON:  # people have their pseudonyms by now
                 return value
             case Holds.ID:
-                return self._number(field, str(value))
+                number = self._number(field, str(value))
+                return number if field == "id" else f"{field}{number}"
+            case Holds.LOCATION if isinstance(value, str):
+                stem = "https://example.org/page" if "://" in value else "file"
+                return f"{stem}{self._number(stem, value)}"
             case Holds.LOCATION:
-                stem = "https://example.org/page" if field == "url" else field
-                return f"{stem}{self._number(field, value)}"
+                return [self._anonymous(holds, field, one) for one in value]
             case Holds.LABEL if isinstance(value, str):
                 return " ".join(filter(self._is_nameless, value.split()))
             case Holds.LABEL:

@@ -43,7 +43,7 @@ class TextReducer:
 
 
 class NameHasher:
-    """Replaces a decoded event's people, and its id, by keyed hashes.
+    """Replaces a decoded event's people, and its ids, by keyed hashes. Display names go.
 
     A worker cannot tell a hashed robot or outsider, so those who are `left_out` get an address
     that it can.
@@ -62,6 +62,8 @@ class NameHasher:
         for field in fields_holding(type(event), Holds.ID):
             if (value := getattr(event, field)) not in (None, ""):
                 setattr(event, field, keyed_name(str(value), self._secret))
+        for field in fields_holding(type(event), Holds.DISPLAY_NAME):
+            setattr(event, field, None)
         rename_people(event, self._hide)
 
     def _hide(self, name: str) -> str:

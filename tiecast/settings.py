@@ -4,11 +4,13 @@ import os
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import msgspec
 
 from tiecast.errors import SettingsError, StoreError
+from tiecast.models.names import normalise_labels
+from tiecast.models.privacy.sensitive import Group
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE
 from tiecast.state.store_settings import Method, StoreSettings
 
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 SETTINGS_FILE = Path("tiecast.toml")
 EMBEDDED_FOLDER = Path(".tiecast")
-LISTS = ("member_domains", "excluded", "ties_only")
+LISTS = ("member_domains", "excluded", "ties_only", "sensitive", "allow_sensitive")
 Aliases = dict[str, str | list[str]]
 
 
@@ -45,8 +47,12 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     excluded: list[str] = []
     ties_only: list[str] = []
     keep_automatic: bool | None = None
+    opt_in: bool | None = None
+    sensitive: list[str] | None = None  # more terms for the shipped list
+    allow_sensitive: list[str] | None = None  # groups of that list
 
     token: str | None = None  # what callers of `tiecast serve` must present
+    lookup_token: str | None = None  # a second one, which can only look up
 
     kafka: str | None = None
     topic_prefix: str = "tiecast"
@@ -95,6 +101,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         if self.member_domains is not None:
             domains = {one.strip().lower().lstrip("@.") for one in self.member_domains}
             fields["member_domains"] = sorted(domains)
+        if self.allow_sensitive is not None:
+            groups = normalise_labels(self.allow_sensitive)
+            if unknown := set(groups) - set(get_args(Group)):
+                raise SettingsError(
+                    f"allow-sensitive takes some of {', '.join(get_args(Group))}, not {min(unknown)}"
+                )
+            fields["allow_sensitive"] = groups
         set_fields = {name: value for name, value in fields.items() if value is not None}
         return set_fields | {"secret_check": secret_check(self.secret)}
 
@@ -127,8 +140,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             model = load_pinned(self.model, self.topics)
         url = self.redis_url(write=True)
         store = Store.create(url, self.namespace, fresh=fresh, **self.shaping())
-        if aliases or self.excluded or self.ties_only:
-            rules = self.identities(store), aliases, self.excluded, self.ties_only
+        if aliases or self.excluded or self.ties_only or self.sensitive is not None:
+            rules = self.identities(store), aliases, self.excluded, self.ties_only, self.sensitive
             store.atomically(lambda transaction: add_rules(transaction, *rules))
         if self.model:
             store.atomically(lambda transaction: pin(transaction, model))

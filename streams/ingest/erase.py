@@ -1,8 +1,25 @@
-"""Forgetting a person."""
+"""Forgetting a person, and keeping them forgotten."""
 
-from tiecast.state.erasure import erase_person
-from tiecast.state.identities import add_blocks, remove_aliases, remove_blocks
+import time
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from tiecast.state.declarations import read_declarations, write_declarations
+from tiecast.state.erasure import erase_person, erase_writings
+from tiecast.state.identities import (
+    Block,
+    decode_block,
+    note_new_rules,
+    read_identity_rules,
+    remove_aliases,
+    set_rule,
+    write_blocks,
+)
+from tiecast.state.people import read_people
 from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
+from tiecast.state.threads import erase_threads
 from tiecast.state.ties import erase_ties
 from tiecast.state.training import note_forgetting
 from tiecast.streams.identity import Identities
@@ -12,34 +29,77 @@ from tiecast.streams.ingest.people import erase_manager
 
 
 def is_forgotten(identities: Identities, name: str) -> bool:
-    return identities.is_blocked(identities.person(name))
+    return identities.is_forgotten(identities.person(name))
 
 
 def erase(merge: Merge, person: str) -> None:
-    """Remove all that ingest holds of a person, and block them under each of their names.
-
-    The new generation has every other stage rebuild, which removes what it derived from them.
-    """
+    """Remove all that ingest holds of a person, and block them under each of their names."""
     transaction, identities = merge.transaction, merge.identities
     erase_manager(merge, person, erase_ties(transaction, person))
-    erase_files(merge, person)
-    merge.finish(announce=False)
+    erase_content(merge, person)
     erase_person(transaction, person)
-    names = [person, *(alias for alias, target in identities.aliases.items() if target == person)]
+    names = identities.names_of(person)
     remove_aliases(transaction, names)
-    add_blocks(transaction, dict.fromkeys(map(identities.digest, names), identities.digest(person)))
+    keys = [identities.block_keys(name)[0] for name in names]
+    write_blocks(transaction, dict.fromkeys(keys, Block(_next_time(identities), True, keys[0])))
+    note_new_rules(transaction)
+
+
+def erase_content(merge: Merge, person: str) -> None:
+    """Remove what a person wrote, saved and declared. This finishes the merge."""
+    transaction = merge.transaction
     note_forgetting(transaction)
+    erase_files(merge, person)
+    erase_threads(transaction, person)
+    merge.finish(announce=False)
+    erase_writings(transaction, person)
+    [declaration] = read_declarations(transaction, [person])
+    if declaration.interests:
+        write_declarations(transaction, {person: replace(declaration, interests=())})
     transaction.start_generation()
 
 
 def unblock(store: Store, identities: Identities, name: str) -> bool:
     """Let later events about a person count again. False if they were not blocked."""
+
+    def lift(transaction: Transaction) -> bool:
+        note_new_rules(transaction)
+        identities.reload()
+        person = identities.person(name)
+        was_excluded = identities.digest(person) in identities.rules["excluded"]
+        set_rule(transaction, "excluded", identities.digest(person), holds=False)
+        if (block := identities.block_of(person)) is None or not block.in_force:
+            return was_excluded
+        keys = [key for key, one in identities.blocks.items() if one.person == block.person]
+        lifted = Block(_next_time(identities), False, block.person)
+        write_blocks(transaction, dict.fromkeys(keys, lifted))
+        return True
+
+    return store.atomically(lift)
+
+
+def restore_blocks(
+    store: Store, identities: Identities, copies: Mapping[bytes, bytes]
+) -> list[str]:
+    """Take in copies from `read_blocks`. Returns who is blocked yet present, and must be erased."""
+
+    def take_in(transaction: Transaction) -> None:
+        stored = read_identity_rules(transaction).blocks
+        blocks = {key: decode_block(value) for key, value in copies.items()}
+        newer = {key: one for key, one in blocks.items() if key not in stored or one > stored[key]}
+        if newer:
+            write_blocks(transaction, newer)
+            note_new_rules(transaction)
+
+    store.atomically(take_in)
     identities.reload()
-    blocked = identities.blocked
-    person = blocked.get(identities.digest(identities.person(name)))
-    if person is not None:
-        transaction = store.transaction()
-        remove_blocks(transaction, [one for one, whose in blocked.items() if whose == person])
-        transaction.start_generation()
-        transaction.commit()
-    return person is not None
+    if not identities.blocks:
+        return []
+    names = [*read_people(store), *identities.aliases, *identities.aliases.values()]
+    blocked = filter(identities.is_forgotten, names)
+    return sorted({identities.aliases.get(name, name) for name in blocked})
+
+
+def _next_time(identities: Identities) -> float:
+    """Now, or just after the latest block if that came from a machine whose clock is ahead."""
+    return max([time.time(), *(block.time + 0.001 for block in identities.blocks.values())])

@@ -1,12 +1,25 @@
 """Puts aliases, exclusions and ties-only people in the store, for every worker to follow."""
 
+import time
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from tiecast.errors import SettingsError
-from tiecast.state.identities import add_alias, add_blocks, add_ties_only, watch_identity_rules
-from tiecast.state.people import WRITERS, Group, is_enrolled
+from tiecast.models.names import normalise_labels, normalise_person
+from tiecast.state.identities import (
+    Rule,
+    add_alias,
+    note_new_rules,
+    read_extra_sensitive,
+    read_rules_version,
+    set_rule,
+    write_blocks,
+    write_extra_sensitive,
+)
+from tiecast.state.people import WRITERS, Group, is_enrolled, read_people
 from tiecast.state.redis.transaction import Transaction
-from tiecast.streams.identity import Identities
+from tiecast.streams.identity import Identities, compile_patterns, is_pattern
 
 
 def add_rules(
@@ -15,29 +28,53 @@ def add_rules(
     aliases: Mapping[str, str | Sequence[str]],
     excluded: Sequence[str],
     ties_only: Sequence[str],
+    sensitive: Sequence[str] | None = None,
 ) -> None:
     """Add to the store's rules. One that would have changed the past is refused."""
-    watch_identity_rules(transaction)
+    read_rules_version(transaction)
     identities.reload()
     for name, alias, person in _new_aliases(identities, aliases):
-        if identities.is_blocked(person) or identities.is_blocked(alias):
-            whose = identities.digest(person if identities.is_blocked(person) else alias)
-            new = {identities.digest(alias), identities.digest(person)} - identities.blocked.keys()
-            add_blocks(transaction, dict.fromkeys(new, whose))
+        if forgotten := [one for one in (person, alias) if identities.is_forgotten(one)]:
+            block = identities.block_of(forgotten[0])
+            assert block
+            keys = [identities.block_keys(one)[0] for one in (alias, person)]
+            write_blocks(transaction, dict.fromkeys(keys, replace(block, time=time.time())))
         else:
-            _refuse_history(transaction, name, alias, ["all"], "an alias")
+            _refuse_history(transaction, name, [alias], ["all"], "an alias")
             add_alias(transaction, alias, person)
             identities.aliases[alias] = person
-    for name in excluded:
-        if not identities.is_blocked(person := identities.person(name)):
-            _refuse_history(transaction, name, person, ["all"], "excluded")
-            add_blocks(transaction, {identities.digest(person): identities.digest(person)})
-    for name in ties_only:
-        if not identities.is_ties_only(person := identities.person(name)):
-            _refuse_history(transaction, name, person, [*WRITERS, "declared"], "ties-only")
-            add_ties_only(transaction, identities.digest(person))
-    if transaction.writes:
+    _add_list(transaction, identities, excluded, ("excluded", "excluded-patterns"), ["all"])
+    content: list[Group] = [*WRITERS, "declared"]
+    _add_list(transaction, identities, ties_only, ("ties-only", "ties-only-patterns"), content)
+    terms = None if sensitive is None else list(normalise_labels(sensitive))
+    if terms is not None and terms != read_extra_sensitive(transaction):
+        write_extra_sensitive(transaction, terms)
         transaction.start_generation()
+    if transaction.writes:
+        note_new_rules(transaction)
+
+
+def _add_list(
+    transaction: Transaction,
+    identities: Identities,
+    names: Sequence[str],
+    rules: tuple[Rule, Rule],
+    groups: Sequence[Group],
+) -> None:
+    """`rules` are those for names and for patterns. `groups` hold the history that is in the way."""
+    for name in map(normalise_person, names):
+        rule = rules[is_pattern(name)]
+        person = identities.person(name)
+        member = name.encode() if is_pattern(name) else identities.digest(person)
+        if member in identities.rules[rule]:
+            continue
+        people = [person]
+        if is_pattern(name):
+            people = read_people(transaction.store, *groups)
+            if not identities.are_hashed:  # any hash might be of a name that matches
+                people = list(filter(compile_patterns([name]).match, people))
+        _refuse_history(transaction, name, people[:1], groups, rules[0])
+        set_rule(transaction, rule, member)
 
 
 def _new_aliases(
@@ -58,7 +95,7 @@ def _new_aliases(
             continue
         if known.setdefault(alias, person) != person:
             raise SettingsError(f"`{name}` is an alias of two people, here or in the store")
-        if not (identities.is_blocked(alias) and identities.is_blocked(person)):
+        if not (identities.is_forgotten(alias) and identities.is_forgotten(person)):
             new.append((name, alias, person))
     people = set(known.values())
     for name, alias, person in new:
@@ -68,9 +105,9 @@ def _new_aliases(
 
 
 def _refuse_history(
-    transaction: Transaction, name: str, person: str, groups: Sequence[Group], rule: str
+    transaction: Transaction, name: str, people: Sequence[str], groups: Sequence[Group], rule: str
 ) -> None:
-    if is_enrolled(transaction, person, *groups):
+    if any(is_enrolled(transaction, person, *groups) for person in people):
         undo = "" if rule == "excluded" else " and lift the block with `forget --undo`"
         raise SettingsError(
             f"`{name}` cannot become {rule}, as the store has their history; erase it with "

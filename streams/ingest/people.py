@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
+from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_labels
-from tiecast.state.declarations import Declaration, read_declarations, write_declarations
+from tiecast.state.declarations import Declaration, Stamp, read_declarations, write_declarations
+from tiecast.state.display_names import StampedName, read_stamped_names, write_display_names
 from tiecast.streams.events import ProfileEvent, Tie
 from tiecast.streams.ingest.merge import Merge
 
@@ -17,7 +19,7 @@ def merge_ties(merge: Merge, ties: list[tuple[Tie, int]]) -> None:
         if user is None or other is None:
             merge.counts["ignored"] += 1
         else:
-            merge.add_ties(user, {other}, merge.sums.day(tie.seconds), tie.count)
+            merge.add_ties(user, {other}, merge.sums.day(tie.seconds), tie.count or 1)
 
 
 def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> None:
@@ -42,6 +44,8 @@ def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> No
                 merge.add_ties(person, {one.manager}, day, count)
     write_declarations(merge.transaction, changed)
     merge.changes.declarations += changed
+    if not merge.identities.are_hashed:
+        _merge_names(merge, users, profiles)
 
 
 def erase_manager(merge: Merge, manager: str, contacts: Sequence[str]) -> None:
@@ -60,15 +64,33 @@ def _declare(
     merge: Merge, user: str, declaration: Declaration, profile: ProfileEvent, digest: int
 ) -> None:
     time = profile.seconds
-    if profile.role is not None and (stamp := (time, False, digest)) > declaration.role_stamp:
+    if profile.role is not None and _wins(stamp := (time, False, digest), declaration.role_stamp):
         declaration.role, declaration.role_stamp = profile.role, stamp
     if profile.interests is not None and not merge.identities.is_ties_only(user):
         interests = normalise_labels(profile.interests)
-        if (stamp := (time, not interests, digest)) > declaration.interests_stamp:
+        if _wins(stamp := (time, not interests, digest), declaration.interests_stamp):
             declaration.interests, declaration.interests_stamp = interests, stamp
-    manager = profile.manager
-    if manager is not None and (stamp := (time, not manager, digest)) > declaration.manager_stamp:
-        declaration.manager, declaration.manager_stamp = (
-            merge.identities[manager] if manager else None,
-            stamp,
-        )
+    name = profile.manager
+    if name is not None and _wins(stamp := (time, not name, digest), declaration.manager_stamp):
+        declaration.manager = merge.identities[name] if name else None
+        declaration.manager_stamp = stamp
+
+
+def _merge_names(
+    merge: Merge, users: list[str | None], profiles: list[tuple[ProfileEvent, int]]
+) -> None:
+    """A display name alone makes nobody a person of the store."""
+    latest: dict[str, StampedName] = {}
+    for user, (profile, fingerprint) in zip(users, profiles, strict=True):
+        if user is not None and profile.name is not None:
+            name = " ".join(profile.name.split())
+            new = (profile.seconds, not name, fingerprint >> 96), name
+            latest[user] = max(new, latest.get(user, new))
+    stored = read_stamped_names(merge.transaction, list(latest))
+    pairs = zip(latest.items(), stored, strict=True)
+    write_display_names(merge.transaction, {one: new for (one, new), old in pairs if new > old})
+
+
+def _wins(new: Stamp, stored: Stamp) -> bool:
+    """A stamp from the future, which is no longer accepted, gives way to any event."""
+    return new > stored or is_ahead(stored[0])

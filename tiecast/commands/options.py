@@ -24,9 +24,9 @@ _SHOWN = {
     "min_support": ("N", f"Posts that a tag topic needs.  [default: {_DEFAULTS.min_support}]"),
     "half_life": ("DAYS", "Let ties and interests fade; by default they do not."),
 }
-_FLAGS = ("stem_tags", "keep_automatic")
+_FLAGS = ("stem_tags", "keep_automatic", "opt_in")
 # Any user of the machine can see a command line.
-_SECRETS = ("secret", "token", "kafka_password")
+_SECRETS = ("secret", "token", "lookup_token", "kafka_password")
 _NAMES = [name for name in Settings.__struct_fields__ if name not in _SECRETS]
 
 

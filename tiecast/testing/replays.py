@@ -50,7 +50,8 @@ class Replays:
 
         `until` leaves out events after that moment, `user` owns imported bookmarks and documents,
         and `into` adds to an earlier call's store. Only the `settings` given here apply: neither
-        tiecast.toml nor the environment does. An invalid event raises InputError.
+        tiecast.toml nor the environment does, and `min_writers` is 1 unless given. An invalid
+        event raises InputError.
         """
         __tracebackhide__ = True
         chunks = _chunks(events, user)
@@ -84,6 +85,7 @@ class Replays:
         if unknown := settings.keys() - (set(Settings.__struct_fields__) - {"redis"}):
             raise SettingsError(f"a replay has no setting {', '.join(sorted(unknown))}")
         fields = {name: fspath(v) if isinstance(v, PathLike) else v for name, v in settings.items()}
+        fields.setdefault("min_writers", 1)  # made-up data is small, and has no secrets
         fields["redis"] = self._opened.enter_context(scratch_redis())
         try:
             chosen = msgspec.convert(fields, Settings)

@@ -1,0 +1,88 @@
+"""People's own say: what they hide, confirm and dismiss, and whether their content is read."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+
+from tiecast.errors import ConflictError
+from tiecast.models.names import normalise_labels
+from tiecast.state.identities import note_new_rules, set_rule
+from tiecast.state.preferences import (
+    CONFIRMED,
+    HIDDEN,
+    RESET,
+    Choices,
+    Switch,
+    read_choices,
+    write_choices,
+)
+from tiecast.state.redis.transaction import Transaction
+from tiecast.streams.events import Preference
+from tiecast.streams.ingest.erase import erase_content
+from tiecast.streams.ingest.merge import Merge
+
+
+def merge_preferences(
+    merge: Merge, events: list[tuple[Preference, int]], begin: Callable[[Transaction], Merge]
+) -> None:
+    """Consent that is given or withdrawn commits first, in a merge of its own from `begin`.
+
+    The batch then conflicts, and is merged again under the new consent.
+    """
+    changed, consents = _changes(merge, events)
+    if not consents:
+        _write(merge, changed)
+        return
+
+    def change_consent(transaction: Transaction) -> None:
+        first = begin(transaction)
+        changed, consents = _changes(first, events)
+        # One at a time, since an erasure cannot see another's uncommitted writes.
+        leaving = [person for person, given in consents.items() if not given]
+        _write(first, {one: new for one, new in changed.items() if one not in leaving[1:]})
+        for person in consents.keys() - leaving[1:]:
+            set_rule(transaction, "volunteers", person, consents[person])
+        for person in leaving[:1]:
+            erase_content(first, person)
+        note_new_rules(transaction)
+        transaction.announce(first.changes)
+
+    merge.transaction.store.atomically(change_consent)
+    raise ConflictError("the batch was read before a change of consent")
+
+
+def _changes(
+    merge: Merge, events: list[tuple[Preference, int]]
+) -> tuple[dict[str, Choices], dict[str, bool]]:
+    """The choices that differ from those stored, and whose consent then differs."""
+    chosen: dict[str, Choices] = defaultdict(Choices)
+    for event, _ in events:
+        if (person := merge.identities[event.user]) is None:
+            merge.counts["ignored"] += 1
+        else:
+            chosen[person] = chosen[person].joined(_choices(event))
+    changed, consents = {}, {}
+    stored = read_choices(merge.transaction, list(chosen))
+    for (person, new), old in zip(chosen.items(), stored, strict=True):
+        if (joined := old.joined(new)) != old:
+            changed[person] = joined
+            volunteer = joined.preferences.volunteer
+            if merge.transaction.settings.opt_in and volunteer != old.preferences.volunteer:
+                consents[person] = volunteer
+    return changed, consents
+
+
+def _write(merge: Merge, choices: Mapping[str, Choices]) -> None:
+    write_choices(merge.transaction, choices)
+    merge.changes.preferences += choices
+
+
+def _choices(event: Preference) -> Choices:
+    time = event.seconds
+    interests = (event.reset, RESET), (event.confirm, CONFIRMED), (event.hide, HIDDEN)
+    items = (event.restore, RESET), (event.dismiss, HIDDEN)
+    switches: dict[Switch, bool | None] = {"unlisted": event.findable, "opted_out": event.volunteer}
+    return Choices(
+        {one: (time, value) for some, value in interests for one in normalise_labels(some or ())},
+        {one: (time, value) for some, value in items for one in some or ()},
+        {name: (time, int(not on)) for name, on in switches.items() if on is not None},
+    )
