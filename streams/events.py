@@ -15,7 +15,6 @@ import msgspec
 from msgspec import Meta
 
 from tiecast.errors import InvalidEventError
-from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_person
 from tiecast.models.privacy.urls import clean_url
 
@@ -176,8 +175,8 @@ _LATEST_WINS = Bookmark, File, ProfileEvent, Preference
 def fields_holding(kind: type[BaseEvent], *wanted: Holds) -> tuple[str, ...]:
     """Raises TypeError if any field of the class does not say what it holds.
 
-    >>> fields_holding(Email, Holds.PERSON, Holds.TEXT)
-    ('sender', 'recipients', 'subject', 'text')
+    >>> fields_holding(Email, Holds.TEXT, Holds.TERMS)
+    ('subject', 'text', 'terms')
     """
     hints, names = get_type_hints(kind, include_extras=True), []
     for name in kind.__struct_fields__:
@@ -219,6 +218,10 @@ def rename_people(event: Event, rename: Callable[[str], str]) -> None:
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 encode = msgspec.json.Encoder().encode
+
+
+def is_ahead(seconds: float) -> bool:
+    return seconds > datetime.now(UTC).timestamp() + 86_400
 
 
 def epoch_seconds(time: float | str) -> float:

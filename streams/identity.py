@@ -161,7 +161,7 @@ class Identities(dict[str, str | None]):
         return hmac.digest(salt or self._salt, person.encode(), "sha256")[:16]
 
     def block_keys(self, person: str) -> list[bytes]:
-        """Where a block of this name would be, under each salt in use. A new one takes the first."""
+        """Where a block of this name would be, under each salt in use. New ones take the first."""
         salts = self._block_salts or [self._salt]
         return [b"%s:%s" % (salt, self.digest(person, salt).hex().encode()) for salt in salts]
 

@@ -103,10 +103,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             fields["member_domains"] = sorted(domains)
         if self.allow_sensitive is not None:
             groups = normalise_labels(self.allow_sensitive)
-            if unknown := set(groups) - set(get_args(Group)):
-                raise SettingsError(
-                    f"allow-sensitive takes some of {', '.join(get_args(Group))}, not {min(unknown)}"
-                )
+            if set(groups) - set(get_args(Group)):
+                raise SettingsError(f"allow-sensitive takes some of {', '.join(get_args(Group))}")
             fields["allow_sensitive"] = groups
         set_fields = {name: value for name, value in fields.items() if value is not None}
         return set_fields | {"secret_check": secret_check(self.secret)}

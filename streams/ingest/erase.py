@@ -1,11 +1,14 @@
 """Forgetting a person, and keeping them forgotten."""
 
+import contextlib
 import time
 from collections.abc import Mapping
 
+import msgspec
 from msgspec.structs import replace
 
 from tiecast.state.declarations import read_declarations, write_declarations
+from tiecast.state.display_names import scan_display_names
 from tiecast.state.erasure import erase_person, erase_writings
 from tiecast.state.identities import (
     Block,
@@ -17,6 +20,7 @@ from tiecast.state.identities import (
     write_blocks,
 )
 from tiecast.state.people import read_people
+from tiecast.state.preferences import scan_preferences
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.threads import erase_threads
@@ -78,14 +82,20 @@ def unblock(store: Store, identities: Identities, name: str) -> bool:
     return store.atomically(lift)
 
 
-def restore_blocks(
-    store: Store, identities: Identities, copies: Mapping[bytes, bytes]
-) -> list[str]:
-    """Take in copies from `read_blocks`. Returns who is blocked yet present, and must be erased."""
+def adopt_blocks(store: Store, identities: Identities, copies: Mapping[bytes, bytes]) -> None:
+    """Take in copies from `read_blocks`, then erase everyone in the store whom a block covers.
+
+    A copy that cannot be read is skipped. Calling this again changes nothing.
+    """
+    from tiecast.streams.ingest.stage import Ingest
+
+    blocks = {}
+    for key, value in copies.items():
+        with contextlib.suppress(msgspec.DecodeError):
+            blocks[key] = decode_block(value)
 
     def take_in(transaction: Transaction) -> None:
         stored = read_identity_rules(transaction).blocks
-        blocks = {key: decode_block(value) for key, value in copies.items()}
         newer = {key: one for key, one in blocks.items() if key not in stored or one > stored[key]}
         if newer:
             write_blocks(transaction, newer)
@@ -93,11 +103,12 @@ def restore_blocks(
 
     store.atomically(take_in)
     identities.reload()
-    if not identities.blocks:
-        return []
-    names = [*read_people(store), *identities.aliases, *identities.aliases.values()]
-    blocked = filter(identities.is_forgotten, names)
-    return sorted({identities.aliases.get(name, name) for name in blocked})
+    if identities.blocks:
+        names = {*read_people(store), *identities.aliases, *identities.aliases.values()}
+        names.update(scan_preferences(store), dict(scan_display_names(store)))
+        ingest = Ingest(store, identities)
+        for name in sorted(filter(identities.is_forgotten, names)):
+            ingest.forget(name)
 
 
 def _next_time(identities: Identities) -> float:

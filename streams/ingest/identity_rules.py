@@ -61,7 +61,7 @@ def _add_list(
     rules: tuple[Rule, Rule],
     groups: Sequence[Group],
 ) -> None:
-    """`rules` are those for names and for patterns. `groups` hold the history that is in the way."""
+    """`rules` are those for names and for patterns. History in `groups` is in the way."""
     for name in map(normalise_person, names):
         rule = rules[is_pattern(name)]
         person = identities.person(name)

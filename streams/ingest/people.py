@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import msgspec
 
-from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_labels
 from tiecast.state.declarations import Declaration, Stamp, read_declarations, write_declarations
 from tiecast.state.display_names import StampedName, read_stamped_names, write_display_names
-from tiecast.streams.events import ProfileEvent, Tie
+from tiecast.streams.events import ProfileEvent, Tie, is_ahead
 from tiecast.streams.ingest.merge import Merge
 
 
