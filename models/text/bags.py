@@ -1,25 +1,44 @@
 """Documents as counts of words, without their order."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tiecast.models.text.packing import pack
+from tiecast.models.arrays import Indices, Mask
+from tiecast.models.text.languages import LANGUAGES
 from tiecast.models.text.spellings import Spellings
+
+# How a document wrote a word: some time in lower case, always capitalised, or also like a surname.
+LOWER_CASE, CAPITALISED, LIKE_SURNAME = range(3)
+
+# Words, count * 4 + case, partners, language. Stores of format 1 hold maps of word to count.
+_Packed = tuple[list[str], list[int], list[int], str]
+_encode = msgspec.msgpack.Encoder().encode
+_decode = msgspec.msgpack.Decoder(_Packed | dict[str, int]).decode
+_LANGUAGE_NUMBERS = {name: number for number, name in enumerate(LANGUAGES)}
 
 
 @dataclass(frozen=True)
 class Bags:
-    """Document i has the words `words[bounds[i]:bounds[i + 1]]`, as numbers in `spellings`."""
+    """Document i has the entries `bounds[i]:bounds[i + 1]`, one for each of its words.
+
+    All that is left of word order is pairs: two words that stood side by side, and may be a phrase.
+    Pairs do not overlap in the text, and span no stop word or punctuation, so they make no chain.
+    """
 
     spellings: Spellings
     bounds: NDArray[np.int64]
-    words: NDArray[np.int32]
+    words: NDArray[np.int32]  # numbers in `spellings`
     repeats: NDArray[np.int64]
+    cases: NDArray[np.uint8]
+    partners: NDArray[np.int32]  # how many entries on the second word of its pair is; 0 if none
+    languages: NDArray[np.uint8]  # of each document, as a place in LANGUAGES
 
     def __len__(self) -> int:
         return len(self.bounds) - 1
@@ -29,22 +48,67 @@ class Bags:
         """How many words each document has."""
         return np.diff(np.concatenate([[0], np.cumsum(self.repeats)])[self.bounds])
 
+    @cached_property
+    def rows(self) -> Indices:
+        """The document of each entry."""
+        return np.repeat(np.arange(len(self)), np.diff(self.bounds))
+
+    @cached_property
+    def pairs(self) -> tuple[Indices, Indices]:
+        """The entries of each pair's first and second word."""
+        firsts = np.flatnonzero(self.partners)
+        return firsts, firsts + self.partners[firsts]
+
     def take(self, rows: Sequence[int] | NDArray[np.integer]) -> "Bags":
         chosen = np.asarray(rows, np.int64)
         lengths = self.bounds[chosen + 1] - self.bounds[chosen]
         bounds = np.concatenate([[0], np.cumsum(lengths)])
-        places = np.repeat(self.bounds[chosen] - bounds[:-1], lengths) + np.arange(bounds[-1])
-        return Bags(self.spellings, bounds, self.words[places], self.repeats[places])
+        entries = np.repeat(self.bounds[chosen] - bounds[:-1], lengths) + np.arange(bounds[-1])
+        columns = self.words, self.repeats, self.cases, self.partners
+        words, repeats, cases, partners = (column[entries] for column in columns)
+        return Bags(self.spellings, bounds, words, repeats, cases, partners, self.languages[chosen])
+
+    def select(self, entries: Indices) -> "Bags":
+        """Only these entries, given document by document. A pair goes with either of its words."""
+        places = np.full(len(self.words), -1)
+        places[entries] = np.arange(len(entries))
+        seconds = places[entries + self.partners[entries]]
+        partners = np.where(seconds < 0, 0, seconds - places[entries]).astype(np.int32)
+        bounds = np.concatenate([[0], np.cumsum(places >= 0)])[self.bounds]
+        kept = self.words[entries], self.repeats[entries], self.cases[entries]
+        return Bags(self.spellings, bounds, *kept, partners, self.languages)
+
+    def without_entries(self, dropped: Mask, rows: Mask | None = None) -> "Bags":
+        """Drop some entries, from all documents or from those that `rows` marks."""
+        if rows is not None:
+            dropped = dropped & rows[self.rows]
+        return self.select(np.flatnonzero(~dropped)) if dropped.any() else self
+
+    def without(self, spellings: Mask, rows: Mask | None = None) -> "Bags":
+        """Drop the words that `spellings` marks, as `Spellings.flagged` does."""
+        return self.without_entries(spellings[self.words], rows)
+
+    def without_surnames(self) -> "Bags":
+        """Drop what follows a given name in a message, be it "Dasovich" or "Price"."""
+        return self.without_entries(self.cases == LIKE_SURNAME)
+
+    def with_words(self, rows: Indices, words: NDArray[np.int32], repeats: Indices) -> "Bags":
+        """Add to each of `rows`, which must ascend, a word that it does not have."""
+        ends = self.bounds[rows + 1]
+        return replace(
+            self,
+            bounds=self.bounds + np.searchsorted(rows, np.arange(len(self.bounds))),
+            words=np.insert(self.words, ends, words),
+            repeats=np.insert(self.repeats, ends, repeats),
+            cases=np.insert(self.cases, ends, LOWER_CASE),
+            partners=np.insert(self.partners, ends, 0),
+        )
 
     def counts(self, row: int) -> dict[str, int]:
         """One document as an event's `terms`, in alphabetical order."""
         span = slice(*self.bounds[row : row + 2])
         words = map(self.spellings.words.__getitem__, self.words[span].tolist())
         return dict(sorted(zip(words, self.repeats[span].tolist(), strict=True)))
-
-    def pack(self) -> list[bytes]:
-        """Each document as bytes that need no table or model, and keep no trace of word order."""
-        return pack(self.spellings, self.bounds, self.words, self.repeats)
 
     def matrix(self, columns: NDArray[np.int32], width: int) -> sparse.csr_array:
         """Documents by columns, given each spelling's column, or -1 to leave it out."""
@@ -56,3 +120,38 @@ class Bags:
         counts.eliminate_zeros()
         counts.sum_duplicates()
         return counts
+
+    def pack(self) -> list[bytes]:
+        """Each document as bytes that need no table or model.
+
+        Words stand in the order of their hashes, so equal bags give equal bytes.
+        """
+        hashes = (self.spellings.hashes[self.words] >> np.uint64(24)).astype(np.int64)
+        bags = self.select(np.argsort(self.rows << 40 | hashes))
+        words = list(map(self.spellings.words.__getitem__, bags.words.tolist()))
+        counts, partners = (bags.repeats << 2 | bags.cases).tolist(), bags.partners.tolist()
+        spans = zip(pairwise(self.bounds.tolist()), self.languages.tolist(), strict=True)
+        return [
+            _encode((words[start:end], counts[start:end], partners[start:end], LANGUAGES[language]))
+            for (start, end), language in spans
+        ]
+
+    @classmethod
+    def unpack(cls, packed: Sequence[bytes], spellings: Spellings) -> "Bags":
+        bags = [_upgraded(bag) if isinstance(bag, dict) else bag for bag in map(_decode, packed)]
+        words, counts, partners, languages = zip(*bags, strict=True) if bags else [()] * 4
+        bounds = np.cumsum([0, *map(len, words)])
+        coded = np.fromiter(chain.from_iterable(counts), np.int64, bounds[-1])
+        return cls(
+            spellings,
+            bounds,
+            spellings.number_words(list(chain.from_iterable(words))),
+            coded >> 2,
+            (coded & 3).astype(np.uint8),
+            np.fromiter(chain.from_iterable(partners), np.int32, bounds[-1]),
+            np.fromiter(map(_LANGUAGE_NUMBERS.__getitem__, languages), np.uint8, len(bags)),
+        )
+
+
+def _upgraded(counts: dict[str, int]) -> _Packed:
+    return list(counts), [count << 2 for count in counts.values()], [0] * len(counts), ""

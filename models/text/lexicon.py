@@ -4,31 +4,40 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-from tiecast.models.text.bags import Bags
+from tiecast.models.compiled import kernel
+from tiecast.models.text.bags import CAPITALISED, LIKE_SURNAME, LOWER_CASE, Bags
 from tiecast.models.text.markup import without_markup
 from tiecast.models.text.own_words import own_subject, own_text
-from tiecast.models.text.packing import unpack
-from tiecast.models.text.scanner import ADJACENT, CAPITALISED, scan
+from tiecast.models.text.scanner import ADJACENT, CAPITAL, scan
 from tiecast.models.text.scripts import spaced
-from tiecast.models.text.spellings import FILLER, NAME, NAME_IF_CAPITALISED, STOP, Spellings
+from tiecast.models.text.spellings import (
+    ENGLISH,
+    FILLER,
+    LETTER,
+    NAME,
+    NAME_OR_WORD,
+    STOP,
+    Spellings,
+)
 
 MAX_SPELLINGS = 1 << 20
+# What shows that a text is not English. Fewer would take code and lists of tags for prose.
+_LEAST_STOP_WORDS, _LEAST_STOP_WORD_SHARE = 3, 0.15
 
 
 class Document(NamedTuple):
     title: str | None = None
     body: str | None = None
     terms: Mapping[str, int] | None = None
-    message: bool = False  # keep only what the sender wrote, and drop people's names
+    message: bool = False  # keep only what the sender wrote, and drop given names
 
 
 class Lexicon:
     """Reads documents. What it has read before changes only its speed. For one thread at a time.
 
-    >>> mail = Document("Re: Golf", "Ask Jeff Dasovich about gas. Gas pipelines!", message=True)
+    >>> mail = Document("Re: Golf", "Ask Jeff about gas. Gas pipelines!", message=True)
     >>> bags = Lexicon().read([mail, Document(terms={"Gas-Pipelines": 2, "the": 9})])
     >>> bags.counts(0), bags.counts(1)
     ({'gas': 2, 'pipelines': 1}, {'gas': 2, 'pipelines': 2})
@@ -60,13 +69,10 @@ class Lexicon:
             bags = self.read(Document(body=packed[at]) for at in texts)
             for at, bag in zip(texts, bags.pack(), strict=True):
                 packed[at] = bag
-        joined, tokens, repeats = unpack(packed)
-        spellings = self._table()
-        bounds = np.concatenate([[0], tokens.piece_ends])
-        return Bags(spellings, bounds, spellings.number(joined, tokens), repeats)
+        return Bags.unpack(packed, self._table())
 
     def _table(self) -> Spellings:
-        if self._spellings.entries > MAX_SPELLINGS:
+        if len(self._spellings) > MAX_SPELLINGS:
             self._spellings = Spellings()  # earlier bags keep the old table alive while they last
         return self._spellings
 
@@ -77,21 +83,19 @@ class Lexicon:
         tokens = scan(text, len(repeats))
         numbers = spellings.number(text, tokens)
         bounds = np.zeros(len(ends) + 1, np.int64)
-        words, counts = np.empty(len(numbers), np.int32), np.empty(len(numbers), np.int64)
+        words, counts = np.empty(len(numbers), np.int32), np.zeros(len(numbers), np.int64)
+        cases, partners = np.empty(len(numbers), np.uint8), np.zeros(len(numbers), np.int32)
+        languages = np.empty(len(ends), np.uint8)
         _count_words(
-            numbers,
-            tokens.flags,
-            tokens.piece_ends,
-            repeats,
-            np.array(ends, np.int64),
-            np.array(messages, np.bool_),
-            spellings.kinds,
-            spellings.places,
-            bounds,
-            words,
-            counts,
+            *(numbers, tokens.flags, tokens.piece_ends, repeats),
+            *(np.array(ends, np.int64), np.array(messages, np.bool_)),
+            *(spellings.kinds, spellings.stop_bits, spellings.places),
+            *(bounds, words, counts, cases, partners, languages),
         )
-        return Bags(spellings, bounds, words[: bounds[-1]], counts[: bounds[-1]])
+        used = slice(bounds[-1])
+        return Bags(
+            spellings, bounds, words[used], counts[used], cases[used], partners[used], languages
+        )
 
 
 def _prose(title: str | None, body: str | None, message: bool) -> str:
@@ -108,7 +112,7 @@ def _pieces(terms: Mapping[str, int]) -> str:
     return "\0".join(term.replace("\0", " ") for term in terms)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_words(
     numbers: NDArray[np.int32],
     flags: NDArray[np.uint8],
@@ -117,33 +121,81 @@ def _count_words(
     document_ends: NDArray[np.int64],
     messages: NDArray[np.bool_],
     kinds: NDArray[np.uint8],
+    stop_bits: NDArray[np.int64],
     places: NDArray[np.int64],
     bounds: NDArray[np.int64],
     words: NDArray[np.int32],
     counts: NDArray[np.int64],
+    cases: NDArray[np.uint8],
+    partners: NDArray[np.int32],
+    languages: NDArray[np.uint8],
 ) -> None:
     token = piece = filled = 0
     for document in range(len(document_ends)):
+        text = piece
+        languages[document], stopped = _languages(numbers[token : piece_ends[text]], stop_bits)
         while piece < document_ends[document]:
-            after_name = False
+            after_name, unpaired = False, -1  # the entry of a word that the next may pair with
             while token < piece_ends[piece]:
                 word, flag = numbers[token], flags[token]
-                kind = kinds[word]
-                token += 1
+                kind, first = kinds[word], unpaired
+                case = CAPITALISED if flag & CAPITAL else LOWER_CASE
+                token, unpaired = token + 1, -1
                 if messages[document]:
-                    is_surname = after_name and flag == CAPITALISED + ADJACENT
-                    after_name = kind == NAME or (
-                        kind == NAME_IF_CAPITALISED and flag & CAPITALISED != 0
-                    )
-                    if after_name or is_surname or kind == FILLER:
+                    is_surname = after_name and flag == CAPITAL + ADJACENT
+                    after_name = kind == NAME or (kind == NAME_OR_WORD and case == CAPITALISED)
+                    if kind == LETTER and piece == text and (is_surname or case == LOWER_CASE):
+                        after_name = is_surname  # an initial
                         continue
-                if kind == STOP or repeats[piece] <= 0:
+                    if kind in (NAME, FILLER):
+                        continue
+                    if is_surname or after_name:
+                        case = LIKE_SURNAME
+                if kind == STOP or stop_bits[word] & stopped or repeats[piece] <= 0:
                     continue
                 if places[word] < 0:
-                    places[word], words[filled], counts[filled] = filled, word, 0
+                    places[word], words[filled], cases[filled] = filled, word, case
                     filled += 1
-                counts[places[word]] += repeats[piece]
+                entry = places[word]
+                counts[entry] += repeats[piece]
+                is_lower = case == LOWER_CASE or cases[entry] == LOWER_CASE
+                cases[entry] = LOWER_CASE if is_lower else max(case, cases[entry])
+                if first < 0 or not flag & ADJACENT:
+                    unpaired = entry
+                elif not partners[first]:
+                    partners[first] = entry - first
             piece += 1
         bounds[document + 1] = filled
         for place in range(bounds[document], filled):
             places[words[place]] = -1
+
+
+@kernel()
+def _languages(words: NDArray[np.int32], stop_bits: NDArray[np.int64]) -> tuple[int, int]:
+    """A text's language, told by its stop words, and the bits of that and of any second one."""
+    english = foreign = 0
+    for word in words:
+        english += stop_bits[word] == ENGLISH
+        foreign += stop_bits[word] > ENGLISH
+    needed = max(_LEAST_STOP_WORDS, english + 1, len(words) * _LEAST_STOP_WORD_SHARE)
+    main = chosen = 0
+    for _ in range(2 if foreign >= needed else 0):
+        uses = np.zeros(64, np.int64)
+        different = np.full((64, _LEAST_STOP_WORDS), -1)  # the first few stop words of each
+        for word in words:
+            bits = 0 if stop_bits[word] & (chosen | ENGLISH) else stop_bits[word]
+            for language in range(63 if bits else 0):
+                if bits >> language & 1:
+                    uses[language] += 1
+                    for slot in range(_LEAST_STOP_WORDS):
+                        if different[language, slot] < 0 or different[language, slot] == word:
+                            different[language, slot] = word
+                            break
+        best = most = 0
+        for language in range(63):
+            if uses[language] > most and different[language, -1] >= 0:
+                best, most = language, uses[language]
+        if most < needed:
+            break
+        main, chosen = main or best, chosen | 1 << best
+    return main, chosen

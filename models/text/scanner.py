@@ -4,14 +4,15 @@ import string
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
-MAX_WORD_BYTES = 60
-_MAX_DIGITS = 2  # "mp3" is a word, "po12345" a reference
+from tiecast.models.compiled import kernel
 
-# A token is capitalised, and follows the one before with only a space between.
-CAPITALISED, ADJACENT = 1, 2
+MAX_WORD_BYTES = 60
+_MAX_DIGITS = 3  # "sha256" is a word, "po12345" a reference
+
+# A token is capitalised, and follows the one before with only a space or a hyphen between.
+CAPITAL, ADJACENT = 1, 2
 
 # What a byte can be part of. Each class may also appear in what those after it can.
 _LETTER, _DIGIT, _ADDRESS, _URL, _GAP = range(5)
@@ -21,9 +22,13 @@ _CLASSES[list(b"._-+/'%=")] = _ADDRESS
 _CLASSES[list(string.digits.encode())] = _DIGIT
 _CLASSES[list(string.ascii_letters.encode())] = _CLASSES[128:] = _LETTER
 
-_SPACE, _AT, _COLON, _SLASH, _DOT, _PLUS, _HASH, _A, _Z, _W = b" @:/.+#AZw"
+_SPACE, _AT, _COLON, _SLASH, _DOT, _PLUS, _HASH, _HYPHEN, _UNDERSCORE, _AMPERSAND = b" @:/.+#-_&"
+_A, _Z, _C, _R, _W = b"AZcrw"
+_NET = np.frombuffer(b"net", np.uint8)
+_ENDS_CLAUSE = np.isin(np.arange(256), list(b",.;!?"))
 _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
-FNV_BASIS, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+_DOT_NET_HASH = np.uint64(int.from_bytes(b".net"))
 
 
 class Tokens(NamedTuple):
@@ -37,10 +42,10 @@ class Tokens(NamedTuple):
 def scan(text: bytes, pieces: int) -> Tokens:
     r"""Find the words of `pieces` texts, each ended by a NUL. Addresses and URLs hold none.
 
-    >>> text = b"C++ and MP3s, 2024: ann.lee@x.org, https://x.org/gas\0"
+    >>> text = b"C++ and x86_64, 2024: ann.lee@x.org, https://x.org/gas\0"
     >>> tokens = scan(text, 1)
     >>> [text[at : at + length] for at, length in zip(tokens.starts, tokens.lengths)]
-    [b'C++', b'and', b'MP3s']
+    [b'C++', b'and', b'x86_64']
     """
     most = len(text) // 2 + 1
     hashes, starts = np.empty(most, np.uint64), np.empty(most, np.int64)
@@ -50,7 +55,7 @@ def scan(text: bytes, pieces: int) -> Tokens:
     return Tokens(hashes[:found], starts[:found], lengths[:found], flags[:found], piece_ends)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _scan(
     text: NDArray[np.uint8],
     hashes: NDArray[np.uint64],
@@ -59,28 +64,25 @@ def _scan(
     flags: NDArray[np.uint8],
     piece_ends: NDArray[np.int64],
 ) -> int:
+    # The text ends in a NUL, which stops every look ahead, and stands before its start too.
     at = found = piece = last_end = 0
     safe = 0  # the tokens before this one cannot turn out to be part of an address
     dotted = False  # what was read since then may be a host name
     while at < len(text):
         byte = text[at]
         if _CLASSES[byte] <= _DIGIT:
-            start, digits, hashed = at, 0, FNV_BASIS
-            while _CLASSES[byte] <= _DIGIT:
-                hashed = (hashed ^ _LOWER_CASE[byte]) * FNV_PRIME
-                digits += _CLASSES[byte]
-                at += 1
-                byte = text[at]
-            if at - start == 1 and (byte == _HASH or (byte == _PLUS and text[at + 1] == _PLUS)):
-                hashed = (hashed ^ byte) * FNV_PRIME
-                at += 1 if byte == _HASH else 2
-            length = at - start
-            is_number = digits > _MAX_DIGITS or (digits > 0 and _CLASSES[text[start]] == _DIGIT)
-            if 1 < length <= MAX_WORD_BYTES and not is_number:
-                capital = _A <= text[start] <= _Z and text[start + 1] > _Z
-                adjacent = start == last_end + 1 and text[last_end] <= _SPACE
-                hashes[found], starts[found], lengths[found] = hashed, start, length
-                flags[found] = capital * CAPITALISED + adjacent * ADJACENT
+            start = at
+            if text[at - 1] == _DOT and _is_dot_net(text, at):
+                start, hashed, at, is_word = at - 1, _DOT_NET_HASH, at + 3, True
+            else:
+                hashed, at, is_word = _read_word(text, at)
+            if is_word and at - start <= MAX_WORD_BYTES:
+                second = text[start + 1]
+                capital = _A <= text[start] <= _Z and (second > _UNDERSCORE or at == start + 1)
+                between = text[last_end]
+                adjacent = start == last_end + 1 and between in (_SPACE, _HYPHEN)
+                hashes[found], starts[found], lengths[found] = hashed, start, at - start
+                flags[found] = capital * CAPITAL + adjacent * ADJACENT
                 found += 1
                 last_end = at
             continue
@@ -105,3 +107,50 @@ def _scan(
         elif byte == _DOT and found > safe and _CLASSES[text[at]] == _LETTER:
             dotted = True
     return found
+
+
+@kernel(inline="always")
+def _read_word(text: NDArray[np.uint8], start: int) -> tuple[np.uint64, int, bool]:
+    """The hash and the end of the token at `start`, and whether it may be a word."""
+    at = part = start  # an identifier has several parts
+    hashed, digits, letters, is_reference = _FNV_BASIS, 0, 0, False
+    while True:
+        byte = text[at]
+        while _CLASSES[byte] <= _DIGIT:
+            hashed = (hashed ^ _LOWER_CASE[byte]) * _FNV_PRIME
+            digits += _CLASSES[byte]
+            at += 1
+            byte = text[at]
+        letters += at - part - digits
+        is_reference |= digits > _MAX_DIGITS
+        if byte == _UNDERSCORE:
+            joins = _CLASSES[text[at + 1]] <= _DIGIT
+        elif byte == _AMPERSAND and at - start <= 2 and _CLASSES[text[at + 1]] == _LETTER:
+            joins = _CLASSES[text[at + 2]] > _DIGIT or _CLASSES[text[at + 3]] > _DIGIT  # R&D, PG&E
+        else:
+            joins = False
+        if not joins:
+            break
+        hashed = (hashed ^ byte) * _FNV_PRIME
+        at = part = at + 1
+        digits = 0
+    if at - start > 1 or not letters:
+        return hashed, at, letters > 0 and not is_reference
+    if byte == _HASH or (byte == _PLUS and text[at + 1] == _PLUS):
+        return (hashed ^ byte) * _FNV_PRIME, at + (1 if byte == _HASH else 2), True
+    # Of single letters, only the languages C and R are words, and only where they stand alone.
+    letter = _LOWER_CASE[text[start]]
+    is_alone = text[start - 1] <= _SPACE and (
+        byte <= _SPACE or (_ENDS_CLAUSE[byte] and text[at + 1] <= _SPACE)
+    )
+    return hashed, at, is_alone and letter in (_C, _R)
+
+
+@kernel()
+def _is_dot_net(text: NDArray[np.uint8], at: int) -> bool:
+    """After a dot: whether this is ".NET" or a lone ".net", and not the end of a host's name."""
+    for offset in range(3):
+        if _LOWER_CASE[text[at + offset]] != _NET[offset]:
+            return False
+    is_apart = text[at] <= _Z or _CLASSES[text[at - 2]] > _DIGIT
+    return bool(is_apart and _CLASSES[text[at + 3]] > _DIGIT and text[at + 3] != _UNDERSCORE)

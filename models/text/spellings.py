@@ -1,88 +1,115 @@
 """A growing table that numbers the words seen, so that Python looks at each only once."""
 
-from array import array
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from tiecast.models.arrays import grown
+from tiecast.models.arrays import Index, Mask, grown
+from tiecast.models.compiled import kernel
+from tiecast.models.text.languages import function_words
 from tiecast.models.text.scanner import MAX_WORD_BYTES, Tokens
 from tiecast.models.text.scripts import is_long_enough
 from tiecast.models.text.stop_words import (
+    ENGLISH_STOP_WORDS,
     GIVEN_NAMES,
     GIVEN_NAMES_OR_WORDS,
     MESSAGE_FILLERS,
     STOP_WORDS,
+    word_list,
 )
 
-WORD, STOP, FILLER, NAME, NAME_IF_CAPITALISED = range(5)
+WORD, STOP, FILLER, NAME, NAME_OR_WORD, LETTER = range(6)
+ENGLISH = 1  # the bit of `Spellings.stop_bits`
 _KINDS = (
     dict.fromkeys(STOP_WORDS, STOP)
     | dict.fromkeys(MESSAGE_FILLERS, FILLER)
     | dict.fromkeys(GIVEN_NAMES, NAME)
-    | dict.fromkeys(GIVEN_NAMES_OR_WORDS - STOP_WORDS, NAME_IF_CAPITALISED)
+    | dict.fromkeys(GIVEN_NAMES_OR_WORDS - STOP_WORDS, NAME_OR_WORD)
+    | dict.fromkeys(word_list("numbered_words", "words"), WORD)
+    | dict.fromkeys("cr", LETTER)
 )
+_UNITS = word_list("numbered_words", "units")
+_NUMBERED_WORD = re.compile("[1-9]([a-z]{1,3})")
 _FIRST_CAPACITY = 1 << 10
+_MOST_CACHED_TESTS = 16
+
+
+def hashes_of(words: Sequence[str]) -> NDArray[np.uint64]:
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64, len(words))
 
 
 class Spellings:
-    """Words in lower case, numbered as they came. Numbers mean nothing outside one table."""
+    """Words in lower case, numbered as they came. Numbers mean nothing outside one table.
+
+    The arrays have a row for each word, and spare rows after those.
+    """
 
     def __init__(self) -> None:
-        self.words: list[str] = []
-        self.kinds: NDArray[np.uint8] = np.zeros(_FIRST_CAPACITY, np.uint8)
+        self._index: Index[str] = Index()
+        self.words = self._index.names
+        self.kinds: NDArray[np.uint8] = np.zeros(0, np.uint8)
+        self.stop_bits: NDArray[np.int64] = np.zeros(0, np.int64)  # one for each of LANGUAGES
+        self.hashes: NDArray[np.uint64] = np.zeros(0, np.uint64)  # the same in every table
         # Scratch for counting: where each word last stood in the output. All -1 between uses.
-        self.places = np.full(_FIRST_CAPACITY, -1, np.int64)
-        self._numbers: dict[str, int] = {}
+        self.places: NDArray[np.int64] = np.zeros(0, np.int64)
+        self._flags: dict[Callable[[str], bool], Mask] = {}
+        # The scanner's hashes have a table of their own, which compiled code can search.
         self._slots = np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64)  # a hash, and its entry + 1
         self._word_of_entry = np.zeros(_FIRST_CAPACITY, np.int32)
-        self.entries = 0  # more than the words where a script beyond ASCII has capitals
-        self._letters = bytearray()
-        self._ends, self._hashes = array("q", [0]), array("Q")
+        self._entries = 0  # more than the words where a script beyond ASCII has capitals
+
+    def __len__(self) -> int:
+        return max(self._entries, len(self.words))
 
     def number(self, text: bytes, tokens: Tokens) -> NDArray[np.int32]:
         """The number of each token's word."""
         entries = np.empty(len(tokens.hashes), np.int32)
         done = 0
         while done < len(entries):
-            if self.entries == len(self.kinds):
+            if self._entries == len(self._word_of_entry):
                 self._grow()
-            firsts = np.empty(min(len(self.kinds) - self.entries, len(entries)), np.int64)
-            done, new = _enter(tokens.hashes, done, self._slots, self.entries, entries, firsts)
+            firsts = np.empty(min(len(self._word_of_entry) - self._entries, len(entries)), np.int64)
+            done, new = _enter(tokens.hashes, done, self._slots, self._entries, entries, firsts)
             starts, lengths = tokens.starts[firsts[:new]], tokens.lengths[firsts[:new]]
             spans = zip(starts.tolist(), (starts + lengths).tolist(), strict=True)
-            self._word_of_entry[self.entries : self.entries + new] = [
-                self._add(text[start:end].decode().lower()) for start, end in spans
-            ]
-            self.entries += new
+            self._word_of_entry[self._entries : self._entries + new] = self.number_words(
+                [text[start:end].decode().lower() for start, end in spans]
+            )
+            self._entries += new
         return self._word_of_entry.take(entries)
 
-    def encoded(self) -> tuple[NDArray[np.uint8], NDArray[np.int64], NDArray[np.uint64]]:
-        """All words in UTF-8, the bounds of each, and its hash. They are views: keep none."""
-        for word in map(str.encode, self.words[len(self._hashes) :]):
-            self._letters += word
-            self._ends.append(len(self._letters))
-            self._hashes.append(xxh3_64_intdigest(word))
-        return np.asarray(self._letters), np.asarray(self._ends), np.asarray(self._hashes)
+    def number_words(self, words: Sequence[str]) -> NDArray[np.int32]:
+        known = len(self.words)
+        numbers = self._index.number(words).astype(np.int32)
+        if new := self.words[known:]:
+            size = len(self.words)
+            self.kinds, self.stop_bits, self.hashes = (
+                grown(array, size, spare=1) for array in (self.kinds, self.stop_bits, self.hashes)
+            )
+            self.places = grown(self.places, size, -1, spare=1)
+            foreign = function_words()
+            self.kinds[known:size] = list(map(_kind, new))
+            self.stop_bits[known:size] = [
+                ENGLISH if word in ENGLISH_STOP_WORDS else foreign.get(word, 0) for word in new
+            ]
+            self.hashes[known:size] = hashes_of(new)
+        return numbers
 
-    def _add(self, word: str) -> int:
-        number = self._numbers.setdefault(word, len(self.words))
-        if number == len(self.words):
-            self.words.append(word)
-            if not word.isascii() and not (
-                is_long_enough(word) and len(word.encode()) <= MAX_WORD_BYTES
-            ):
-                self.kinds[number] = STOP
-            elif word in _KINDS:
-                self.kinds[number] = _KINDS[word]
-        return number
+    def flagged(self, test: Callable[[str], bool]) -> Mask:
+        """Which words pass `test`. Given the same function again, it tests only the new ones."""
+        flags = self._flags.pop(test, np.zeros(0, np.bool_))
+        if new := self.words[len(flags) :]:
+            flags = np.concatenate([flags, np.fromiter(map(test, new), np.bool_, len(new))])
+        if len(self._flags) == _MOST_CACHED_TESTS:
+            del self._flags[next(iter(self._flags))]
+        self._flags[test] = flags
+        return flags
 
     def _grow(self) -> None:
-        capacity = 4 * len(self.kinds)
-        self.kinds = grown(self.kinds, capacity)
-        self.places = np.full(capacity, -1, np.int64)
+        capacity = 4 * len(self._word_of_entry)
         self._word_of_entry = grown(self._word_of_entry, capacity)
         used = self._slots[self._slots[:, 1] > 0]
         hashes = used[np.argsort(used[:, 1]), 0]
@@ -91,7 +118,21 @@ class Spellings:
         _enter(hashes, 0, self._slots, 0, *unread)
 
 
-@njit(cache=True, nogil=True)
+def _kind(word: str) -> int:
+    if word in _KINDS:
+        return _KINDS[word]
+    if word[0] in "0123456789":
+        numbered = _NUMBERED_WORD.fullmatch(word)
+        return WORD if numbered and numbered[1] not in _UNITS else STOP
+    if word.isascii():
+        return WORD
+    # A script beyond the Latin one shows its language, so its stop words can always go.
+    is_stop_word = word[0] >= "\u0370" and word in function_words()
+    fits = is_long_enough(word) and len(word.encode()) <= MAX_WORD_BYTES
+    return WORD if fits and not is_stop_word else STOP
+
+
+@kernel()
 def _enter(
     hashes: NDArray[np.uint64],
     start: int,

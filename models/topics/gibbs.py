@@ -6,9 +6,10 @@ part without alpha is a sum over only the few topics of the token's document.
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+from tiecast.models.compiled import kernel
 
 
 class GibbsSampler:
@@ -69,7 +70,7 @@ class GibbsSampler:
         return counts
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _sweep(
     term_bounds: NDArray[np.int64],
     documents: NDArray[np.uint32],

@@ -13,9 +13,10 @@ arithmetic is plain IEEE in a fixed order: a document gets the same weights in a
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
+
+from tiecast.models.compiled import kernel
 
 SCALE = 1_024  # weights are whole numbers of 1/SCALE words, so their sums do not depend on order
 UNKNOWN_WORD = 1e-6  # the probability that a fit gives to a word which the model cannot explain
@@ -58,7 +59,7 @@ def infer(
     return Inference(matrix, explained / np.maximum(sizes, 1) + np.log(UNKNOWN_WORD) * (sizes > 0))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _infer(
     document_bounds: NDArray[np.int32],
     terms: NDArray[np.int32],

@@ -1,10 +1,12 @@
 import random
 
 import msgspec
+import numpy as np
 import pytest
 
 from tiecast.models.text import lexicon as lexicon_module
 from tiecast.models.text.lexicon import Document, Lexicon
+from tiecast.models.text.scripts import spaced
 from tiecast.models.topics.vocabulary import Vocabulary
 
 
@@ -62,14 +64,31 @@ def test_a_replys_subject_is_not_the_senders(subject):
 
 def test_names_go_from_mail_but_not_from_documents():
     text = "Alan Turing and Bill Zorba met the bill"
-    assert words(text) == {"met", "bill"}
+    bags = Lexicon().read([Document(body=text, message=True)])
+    assert set(bags.without_surnames().counts(0)) == {"met", "bill"}
     assert words(text, message=False) == {"alan", "turing", "bill", "zorba", "met"}
+
+
+def test_what_follows_a_given_name_may_be_a_subject():
+    text = "Julia Flux, Mark Price, Max Pressure, Bill Payment"
+    assert words(text) >= {"flux", "price", "pressure", "payment"}
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("C++, C# and MP3", {"c++", "c#", "mp3"}),
+        ("5G 3D R R&D .NET 401k, PG&E", {"5g", "3d", "r", "r&d", ".net", "401k", "pg&e"}),
+        ("io_uring on x86_64: __init sha256", {"io_uring", "x86_64", "init", "sha256"}),
+        ("3rd 5pm 0x1f 1_000 10kg (c) r John R. ASP.NET", {"asp", ".net"}),
+        ("밸브가 밸브를 밸브에서 그리고 하지만 있습니다 전문가", {"밸브", "전문가"}),
+        ("うなぎとすしの設計について話しました。お願いします", {"うなぎ", "すし", "設計"}),
+        ("自動車を買う。自動車", {"自動車"}),
+        (
+            "Zawór jest w magazynie, ale nie mamy tego. Ventilen är inte här och det var bra.",
+            {"zawór", "magazynie", "ventilen"},
+        ),
+        ("The men set var on the bra of a hat", {"men", "var", "bra", "hat"}),
         ("Größe CAFÉ cafe\u0301 ﬁsh", {"größe", "café", "fish"}),
         ("Трубопровод и ГАЗ", {"трубопровод", "газ"}),
         ("天然气的价格", {"天然", "然气", "价格"}),
@@ -117,15 +136,36 @@ def test_packed_counts_come_back_unchanged():
     assert Lexicon().unpack(packed).pack() == packed
 
 
-def test_packed_counts_are_messagepack_at_any_size():
+def test_packed_counts_come_back_at_any_size_and_from_format_1():
     many = {f"w{chr(97 + n % 26)}{chr(97 + n // 26)}x": 1 + n * n for n in range(300)}
     terms = [{}, {"c++": 127, "c#": 128, "z" * 31: 10**12, "z" * 32: 1, "я" * 30: 2}, many]
     packed = Lexicon().read(Document(terms=one) for one in terms).pack()
-    assert list(map(msgspec.msgpack.decode, packed)) == terms
-    bags = Lexicon().unpack([*map(msgspec.msgpack.encode, terms), "The gas"])
-    assert [bags.counts(row) for row in range(4)] == [*terms, {"gas": 1}]
+    bags = Lexicon().unpack([*packed, *map(msgspec.msgpack.encode, terms), "The gas"])
+    assert [bags.counts(row) for row in range(7)] == [*terms, *terms, {"gas": 1}]
 
 
-def test_packed_counts_keep_no_word_order():
-    bags = Lexicon().read([Document(body="gas golf law"), Document(body="law gas golf")])
-    assert len(set(bags.pack())) == 1
+def pairs(bags):
+    spelled = [bags.spellings.words[word] for word in bags.words]
+    return {
+        f"{spelled[first]} {spelled[second]}" for first, second in zip(*bags.pairs, strict=True)
+    }
+
+
+def test_of_word_order_only_separate_pairs_are_stored():
+    texts = "shadow stack guard page, and a fault", "Fault. guard-page or shadow stack".lower()
+    packed = Lexicon().read(Document(body=text) for text in texts).pack()
+    assert packed[0] == packed[1]
+    assert b"shadow stack" not in packed[0]
+    assert pairs(Lexicon().unpack(packed[:1])) == {"shadow stack", "guard page"}
+
+
+def test_a_dropped_word_takes_its_pair_along_in_the_rows_asked_for():
+    bags = Lexicon().read([Document(body="shadow stack, guard page")] * 2)
+    left = bags.without(bags.spellings.flagged("stack".__eq__), np.array([True, False]))
+    assert pairs(left.take([0])) == {"guard page"}
+    assert pairs(left.take([1])) == {"shadow stack", "guard page"}
+
+
+def test_long_runs_of_combining_marks_are_cut_before_normalising():
+    assert spaced("e" + "\u0301\u0316" * 75_000 + "gas").split()[1:] == ["gas"]
+    assert len(spaced("\uff9e\u0316" * 75_000)) < 40
