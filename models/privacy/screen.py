@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -64,7 +63,7 @@ class Screen:
         if not private.any():
             return bags
         flags, phrase_words = self._describe(bags.spellings)
-        rows = np.repeat(np.arange(len(bags)), np.diff(bags.bounds))
+        rows = bags.rows
         entries = flags[bags.words]
         found = np.zeros(len(bags), np.int32)
         flagged = np.flatnonzero(entries)
@@ -80,9 +79,7 @@ class Screen:
                 (paired[row] and self.terms.telling.has_phrase(text))
                 or (found[row] & _ANNOUNCING and _ANNOUNCEMENT.search(text))
             )
-        kept = ~(emptied[rows] | (private[rows] & (entries & _DROPPED > 0)))
-        bounds = np.concatenate([[0], np.cumsum(kept)])[bags.bounds]
-        return replace(bags, bounds=bounds, words=bags.words[kept], repeats=bags.repeats[kept])
+        return bags.without_entries(emptied[rows] | (private[rows] & (entries & _DROPPED > 0)))
 
     def _may_have_phrase(
         self, rows: NDArray[np.int64], phrase_words: NDArray[np.int32], count: int
@@ -103,8 +100,9 @@ class Screen:
         return known
 
     def _flags(self, word: str) -> int:
-        flags = _ANNOUNCING * (word in _ANNOUNCES) | _ALWAYS_ANNOUNCING * (
-            word in _ALWAYS_ANNOUNCES
+        last = word.rpartition("_")[2]  # as in db_password
+        flags = _ANNOUNCING * (last in _ANNOUNCES) | _ALWAYS_ANNOUNCING * (
+            last in _ALWAYS_ANNOUNCES
         )
         if self.terms.is_sensitive(word):
             flags |= _DROPPED | _TELLING * self.terms.telling.matches(word)
