@@ -1,6 +1,7 @@
 """What an address shows by its form alone, so that the order of events cannot matter."""
 
 import re
+from functools import lru_cache
 
 _LIST = re.compile(
     r"[^@]*@(?:lists?|listserv|listas|listes|mailman|majordomo|sympa|vger|ml)\.[^.]+\."
@@ -17,6 +18,7 @@ _ROBOT = re.compile(
 )
 
 
+@lru_cache(1 << 17)
 def is_list_address(address: str) -> bool:
     """Whether a normalised address is a mailing list's. In doubt it is a person's.
 

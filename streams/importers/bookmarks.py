@@ -1,35 +1,37 @@
-"""Bookmarks from the HTML that browsers and Delicious export, and from Pinboard's JSON."""
+"""Bookmarks from the HTML that browsers and services export, Pinboard's JSON, and lists of URLs."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from html.parser import HTMLParser
 
 import msgspec
 
 from tiecast.errors import InvalidEventError
 from tiecast.models.names import normalise_label
-from tiecast.streams.events import MAX_TAGS
+from tiecast.models.privacy.urls import clean_url
+from tiecast.models.text.markup import unescaped
+from tiecast.streams.events import MAX_NAME_LENGTH, MAX_TAGS
 from tiecast.streams.importers.source import (
-    MAX_LINE_BYTES,
+    FOLDER_NAMES,
     MAX_TEXT_LENGTH,
     Fields,
     Records,
     Source,
-    UnusableFileError,
     filled,
     tidy,
 )
-from tiecast.streams.importers.times import written_time
 
-_WEB_PAGE = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
-# Exports leave "&" bare in URLs, where the parser would read "&copy=1" as a copyright sign.
-_BARE_AMPERSAND = re.compile(r"&(?!#?\w+;)")
-_BUILT_IN_ATTRIBUTES = frozenset({"personal_toolbar_folder", "unfiled_bookmarks_folder"})
-_BUILT_IN_FOLDERS = re.compile(
-    r"(?:other |mobile |unsorted )?(?:bookmarks|favou?rites)(?: bar| menu| toolbar)?|reading list"
-    r"|imported(?: from .*)?|new folder|favoris|favoriten|favoritos|menu signets|lesezeichenmenü"
+WEB_PAGE = re.compile(r"(?:https?|ftp)://", re.IGNORECASE)
+
+# The format only resembles HTML: descriptions hold any "<", and URLs a bare "&". An HTML parser
+# would lose every link after a description that names the script tag.
+_ELEMENT = re.compile(
+    r'<(/?(?:a|h3|dl|dt|dd|li))(?=[\s>])((?:[^<>"]++|"[^"]*+"){0,60}+)>|<a\s++href', re.IGNORECASE
 )
+_ATTRIBUTE = re.compile(r"""(?<![\w-])([\w-]++)\s?=\s?(?:"([^"]*+)"|'([^']*+)'|(\S*+))""")
+_REFERENCE = re.compile(r"&#?\w{1,32}+;")
+_FORMATTING = re.compile(r"</?(?:p|br|hr|b|i|em|strong|ul|ol|body|html) ?/?>", re.IGNORECASE)
+_BUILT_IN_ATTRIBUTES = frozenset({"personal_toolbar_folder", "unfiled_bookmarks_folder"})
 
 
 @dataclass
@@ -39,43 +41,112 @@ class Link:
     place: int
     user: str
     url: str
-    time: str
-    public: bool
+    time: str = ""
+    shared: bool | None = None  # where the export says
     tags: list[str] = field(default_factory=list)
     title: str = ""
     text: str = ""
 
     def event(self, source: Source) -> Fields:
-        """Raises InvalidEventError for a date that cannot be read."""
-        time = source.undated(self.place) if self.time in ("", "0") else written_time(self.time)
-        event = {"type": "bookmark", "time": time, "user": self.user, "url": self.url.strip()}
-        if not self.public:
+        """Empty for what is no web page. Raises InvalidEventError for an unclear date."""
+        place = source.at(self.place)
+        if not WEB_PAGE.match(url := self.url.strip()):
+            source.summary.skip(place, "not a web page")
+            return {}
+        time = source.time(self.place, "" if self.time == "0" else self.time)
+        event = {"type": "bookmark", "time": time, "user": self.user, "url": clean_url(url)}
+        if self.shared is False:
             # The event withdraws an earlier public one, and has no need of the content.
-            source.summary.note(source.at(self.place), "marked private, which count for nothing")
+            source.summary.note(place, "marked private, which count for nothing")
             return {**event, "public": False}
-        tags = list(dict.fromkeys(filter(None, (normalise_label(tidy(t)) for t in self.tags))))
+        labels = (normalise_label(tidy(tag[:MAX_NAME_LENGTH])) for tag in self.tags)
+        tags = list(dict.fromkeys(filter(None, labels)))
         if len(tags) > MAX_TAGS:
-            source.summary.note(source.at(self.place), f"with tags cut at {MAX_TAGS}")
+            source.summary.note(place, f"with tags cut at {MAX_TAGS}")
+        # A browser titles a page by its URL, secrets and all, where it has no title.
+        title = "" if WEB_PAGE.match(self.title.strip()) else tidy(self.title)
         text = source.shortened(self.place, self.text)
-        return event | filled(tags=tags[:MAX_TAGS], title=tidy(self.title), text=text, public=True)
+        visibility = {"public": True} if self.shared else source.visibility(self.place)
+        return event | filled(tags=tags[:MAX_TAGS], title=title, text=text) | visibility
+
+
+def folder_tags(name: str) -> list[str]:
+    """
+    >>> folder_tags("Oil, Gas"), folder_tags("Other Bookmarks"), folder_tags("Imported from Opera")
+    (['oil', ' gas'], [], [])
+    """
+    name = tidy(name).lower()
+    if name in FOLDER_NAMES["bookmark_folders"] or name.startswith("imported from "):
+        return []
+    return name.split(",")
 
 
 def read_bookmark_html(source: Source) -> Records:
-    parser = _NetscapeParser(source.owner())
-    for passage in source.passages():
-        # The parser raises AssertionError at a "<![" that it does not know.
-        parser.feed(_BARE_AMPERSAND.sub("&amp;", passage).replace("<![", "&lt;!["))
-        # The last link may yet get a description.
-        yield from _events(source, parser.links[:-1])
-        del parser.links[:-1]
-        if len(parser.rawdata) > MAX_LINE_BYTES:
-            break
-    if parser.rawdata.startswith("<"):
-        place = source.at(parser.getpos()[0])
-        source.summary.fault(place, "a tag, quote or comment is never closed; the rest is unread")
-    else:
-        parser.close()
-    yield from _events(source, parser.links)
+    return _events(source, _netscape_links(source, source.owner()))
+
+
+def _netscape_links(source: Source, user: str) -> Iterator[Link]:
+    """H3 names the folder that the next DL opens, and DD describes the link or folder before it."""
+    elements = list(_elements(source))
+    # Some services separate tags by spaces. Firefox, which dates changes, has tags of two words.
+    spaced = not any("," in one.get("tags", "") or "last_modified" in one for *_, one in elements)
+    folders: list[list[str]] = []
+    heading, link, describing = "", None, False
+    for line, name, text, attributes in elements:
+        if link and (name == "dd" or (describing and name in ("a", "/a"))):
+            describing = True
+            if len(link.text) <= MAX_TEXT_LENGTH:
+                link.text += text
+        elif name == "a":
+            if link:
+                yield link
+            tags = attributes.get("tags", "").split(None if spaced else ",")
+            if spaced and len(tags) > 1:
+                source.summary.note(source.at(line), "with tags split at spaces: none has a comma")
+            private = attributes.get("private", "").lower()
+            link = Link(
+                line,
+                user,
+                attributes.get("href", ""),
+                attributes.get("add_date") or attributes.get("time_added", ""),
+                shared=private in ("0", "false", "no") if private else None,
+                tags=tags + [tag for folder in folders[-MAX_TAGS:] for tag in folder[:MAX_TAGS]],
+                title=text,
+            )
+        elif name != "/a":
+            if link:
+                yield link
+                link, describing = None, False
+            if name == "h3":
+                heading = text if _BUILT_IN_ATTRIBUTES.isdisjoint(attributes) else ""
+            elif name == "dl":
+                folders.append(folder_tags(heading))
+                heading = ""
+            elif name == "/dl":
+                del folders[-1:]
+    if link:
+        yield link
+
+
+def _elements(source: Source) -> Iterator[tuple[int, str, str, dict[str, str]]]:
+    """Each tag of the format: its line, its name, the text after it and its attributes."""
+    before, *parts = _ELEMENT.split(source.text())
+    line = before.count("\n") + 1
+    for name, attributes, text in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        if name is None:
+            source.summary.fault(source.at(line), "a link's tag or quote is never closed")
+            name, attributes = "dt", ""
+        values = {
+            key.lower(): _plain("".join(value))
+            for key, *value in _ATTRIBUTE.findall(attributes)
+            if not key.lower().startswith("icon")
+        }
+        yield line, name.lower(), _plain(_FORMATTING.sub(" ", text)), values
+        line += attributes.count("\n") + text.count("\n")
+
+
+def _plain(text: str) -> str:
+    return _REFERENCE.sub(lambda reference: unescaped(reference[0]), text)
 
 
 class _Pin(msgspec.Struct):
@@ -83,18 +154,12 @@ class _Pin(msgspec.Struct):
     time: str | int | None = None
     description: str | bool | None = None  # Pinboard writes false for a missing title
     extended: str | None = None
-    shared: str | bool | None = "yes"
+    shared: str | bool | None = None
     tags: str | list[str] | None = None
 
 
 def read_pinboard(source: Source) -> Records:
-    try:
-        pins = msgspec.json.decode(source.whole(), type=list[_Pin])
-    except msgspec.DecodeError as error:
-        raise UnusableFileError(
-            f"a JSON array must be a Pinboard export ({error}); events go one to a line"
-        ) from None
-    user = source.owner()
+    user, pins = source.owner(), source.json(list[_Pin], "a Pinboard export")
     return _events(source, (_pinned(number, user, pin) for number, pin in enumerate(pins, 1)))
 
 
@@ -105,67 +170,29 @@ def _pinned(number: int, user: str, pin: _Pin) -> Link:
         user,
         pin.href,
         str(pin.time or ""),
-        public=pin.shared in ("yes", True),
+        shared=None if pin.shared is None else str(pin.shared).strip().lower() in ("yes", "true"),
         tags=[tag for tag in tags if not tag.startswith(".")],  # Pinboard's private tags
         title=pin.description if isinstance(pin.description, str) else "",
         text=pin.extended or "",
     )
 
 
+def read_url_list(source: Source) -> Records:
+    user, lines = source.owner(), enumerate(source.text().split("\n"), 1)
+    return _events(source, (Link(number, user, url) for number, url in lines if url.strip()))
+
+
 def _events(source: Source, links: Iterable[Link]) -> Records:
+    """A page in several folders is one bookmark with all their tags, and private if one is."""
+    pages: dict[str, Link] = {}
     for link in links:
-        if not _WEB_PAGE.match(link.url.strip()):
-            source.summary.skip(source.at(link.place), "not a web page")
-            continue
+        if (first := pages.setdefault(link.url.strip(), link)) is not link:
+            first.tags += link.tags
+            first.title, first.text = first.title or link.title, first.text or link.text
+            first.shared = False if link.shared is False else first.shared
+    for link in pages.values():
         try:
-            yield link.place, link.event(source)
+            if event := link.event(source):
+                yield link.place, event
         except InvalidEventError as error:
             source.summary.fault(source.at(link.place), str(error))
-
-
-class _NetscapeParser(HTMLParser):
-    """H3 names the folder that the next DL opens, and DD describes the link or folder before it."""
-
-    def __init__(self, user: str) -> None:
-        super().__init__()
-        self.links: list[Link] = []
-        self._user = user
-        self._folders: list[list[str]] = []
-        self._heading = ""
-        self._after_link = False
-        self._reading = ""
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "dd":
-            self._reading = "text" if self._after_link else ""
-        elif tag == "dt":
-            self._reading, self._after_link = "", False
-        elif tag == "h3":
-            self._reading = "heading" if _BUILT_IN_ATTRIBUTES.isdisjoint(dict(attrs)) else ""
-            self._heading = ""
-        elif tag == "dl":
-            name = tidy(self._heading).lower()
-            self._folders.append([] if _BUILT_IN_FOLDERS.fullmatch(name) else name.split(","))
-            self._reading = self._heading = ""
-        elif tag == "a" and self._reading != "text":
-            attributes = {name: value or "" for name, value in attrs}
-            tags = attributes.get("tags", "").split(",")
-            tags += [name for folder in self._folders[-MAX_TAGS:] for name in folder]
-            url, time = attributes.get("href", ""), attributes.get("add_date", "")
-            public = attributes.get("private", "").lower() in ("", "0", "false", "no")
-            self.links.append(Link(self.getpos()[0], self._user, url, time, public, tags))
-            self._reading, self._after_link = "title", True
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag == "dl":
-            del self._folders[-1:]
-        if tag in ("dl", "h3") or (tag == "a" and self._reading == "title"):
-            self._reading = ""
-
-    def handle_data(self, data: str) -> None:
-        if self._reading == "heading":
-            self._heading += data
-        elif self._reading == "title":
-            self.links[-1].title += data
-        elif self._reading == "text" and len(self.links[-1].text) <= MAX_TEXT_LENGTH:
-            self.links[-1].text += data

@@ -4,23 +4,26 @@ import logging
 import os
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from tiecast.errors import InputError, InvalidEventError
-from tiecast.streams.events import MAX_EVENT_BYTES, decode, encode, ignored_fields
+from tiecast.errors import InputError
+from tiecast.streams.events import MAX_EVENT_BYTES, encode, ignored_fields
 from tiecast.streams.importers.blocks import STANDARD_INPUT, read_blocks, split_blocks
-from tiecast.streams.importers.formats import choose_reader, files_under
-from tiecast.streams.importers.mail import MailReader
-from tiecast.streams.importers.source import Records, Source, UnusableFileError
+from tiecast.streams.importers.folder_history import FolderHistory
+from tiecast.streams.importers.formats import Readers, files_under, mail_splitter, opening_of
+from tiecast.streams.importers.mailboxes import RawMessage
+from tiecast.streams.importers.source import ImportOptions, Records, Source, UnusableFileError
 from tiecast.streams.importers.summary import ImportSummary
+from tiecast.streams.importers.times import DateOrder
 
 CHUNK_EVENTS = 8_000
 CHUNK_BYTES = 16 << 20
 
 _MAX_REMARKS = 50
-_NOT_UTF8 = "it is not UTF-8; save it as UTF-8 (in Excel, as CSV UTF-8)"
+_MIXED_ENCODINGS = "it is not in one encoding throughout; save it as UTF-8"
 _logger = logging.getLogger(__name__)
 
 
@@ -36,24 +39,31 @@ def read_files(
     paths: Iterable[str | Path],
     *,
     user: str | None = None,
+    public: bool = False,
+    date_order: DateOrder | None = None,
+    remember: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
     summary: ImportSummary | None = None,
     output: os.stat_result | None = None,
 ) -> Iterator[Chunk]:
     """Read files and folders in order. `user` owns the bookmarks and documents among them.
 
+    With `remember`, a folder's documents are noted on disk, and those that an earlier reading
+    noted and that are gone now are withdrawn.
+
     Lines of event files pass unchecked, for the stages to reject, unless there is a `summary` to
     fill. InputError comes before any event for a missing file or an unusable opening, where it is
     met for later damage, and at the end for single records, which are logged with their places.
     The file that the caller writes to, `output`, is never read: that would not end.
     """
-    reading = _Reading(user, summary or ImportSummary(), check_lines=summary is not None)
+    options = ImportOptions(user, public, date_order)
+    reading = _Reading(options, summary or ImportSummary(), check_lines=summary is not None)
     listed = [(path, reading.files(path, output)) for path in map(Path, paths)]
     total = sum(f.stat().st_size for _, files in listed for f in files if f != STANDARD_INPUT)
     for path, _ in listed[1:]:
         reading.check(path)
     for path, files in listed:
-        pieces = reading.pieces(path, files)
+        pieces = reading.pieces(path, files, remember=remember)
         # A pipe of lines may pause, and only the stages need chunks that never vary.
         prompt = path == STANDARD_INPUT and summary is not None
         for chunk in (one for one in pieces if one.payloads) if prompt else _regrouped(pieces):
@@ -67,10 +77,13 @@ def read_files(
 
 
 class _Reading:
-    def __init__(self, user: str | None, summary: ImportSummary, *, check_lines: bool) -> None:
+    def __init__(
+        self, options: ImportOptions, summary: ImportSummary, *, check_lines: bool
+    ) -> None:
         self.summary, self.done = summary, 0
-        self._user, self._check_lines = user, check_lines
-        self._mail = MailReader()
+        self._options, self._check_lines = options, check_lines
+        self._all_files: list[Path] = []
+        self._readers = Readers(self._all_mail)
         self._ignored: set[str] = set()
 
     def files(self, path: Path, output: os.stat_result | None) -> list[Path]:
@@ -83,29 +96,31 @@ class _Reading:
             raise InputError(f"cannot read {path}: no such file")
         if is_output(path):
             raise InputError(f"{path} is both input and output; write to another file")
+        files = [path]
         if path.is_dir():
-            return [file for file in files_under(path, self.summary) if not is_output(file)]
-        return [path]
+            files = [file for file in files_under(path, self.summary) if not is_output(file)]
+        self._all_files += files
+        return files
 
     def check(self, path: Path) -> None:
         """Refuse a file by its opening, before the files ahead of it take their time."""
         if path != STANDARD_INPUT and path.is_file():
-            source = Source(path, read_blocks(path), self._user, ImportSummary())
             try:
-                if reader := choose_reader(source, self._mail):
-                    reader(source)
+                Readers().records(self._unreported(path))
             except (UnusableFileError, UnicodeDecodeError) as error:
                 raise InputError(f"cannot read {path}: {_reason(error)}") from None
 
-    def pieces(self, path: Path, files: list[Path]) -> Iterator[Chunk]:
+    def pieces(self, path: Path, files: list[Path], *, remember: bool) -> Iterator[Chunk]:
         """Chunks of any size. In a folder, a file that is of no use is skipped."""
-        folder, found = files != [path], False
+        folder, found = path if files != [path] else None, False
+        user = self._options.user
+        history = FolderHistory(folder, user, files) if remember and folder and user else None
         for file in files:
-            source = Source(file, read_blocks(file, self._advance), self._user, self.summary)
-            begun = False
+            blocks, begun = read_blocks(file, self._advance), False
+            source = Source(file, blocks, self._options, self.summary, folder, history)
             try:
-                if reader := choose_reader(source, self._mail):
-                    pieces = _regrouped(self._imported(str(path), source, reader(source)))
+                if (records := self._readers.records(source)) is not None:
+                    pieces = _regrouped(self._imported(str(path), source, records))
                 else:
                     pieces, found = self._lines(source), True
                 for piece in pieces:
@@ -119,16 +134,32 @@ class _Reading:
                 if not folder:
                     raise
                 self.summary.fault(str(path), str(error))
+        for event in history.withdrawals() if history else ():
+            self.summary.events["file"] += 1
+            self.summary.note(event["file"], "withdrawn, since they have left the folder")
+            found = True
+            yield Chunk(str(path), [1], [encode(event)])
         if not found:
             self.summary.raise_for_faults()
-            raise InputError("; ".join([f"found no events in {path}", *self.summary.remarks()[:3]]))
+            remarks = self.summary.remarks()[:3]
+            raise InputError("; ".join([f"found no events in {path}", *remarks]))
+
+    def _unreported(self, file: Path) -> Source:
+        return Source(file, read_blocks(file), self._options, ImportSummary())
+
+    def _all_mail(self) -> Iterator[RawMessage]:
+        """Of the files that can be read twice. The second reading reports any damage."""
+        for source in map(self._unreported, filter(Path.is_file, self._all_files)):
+            with suppress(InputError):
+                if split := mail_splitter(source.path, opening_of(source)):
+                    yield from split(source)
 
     def _advance(self, size: int) -> None:
         self.done += size
 
     def _imported(self, name: str, source: Source, records: Records) -> Iterator[Chunk]:
         for place, event in records:
-            if self._is_valid(source, place, payload := encode(event)):
+            if source.is_valid(place, payload := encode(event)):
                 yield Chunk(name, [place], [payload])
 
     def _lines(self, source: Source) -> Iterator[Chunk]:
@@ -136,18 +167,10 @@ class _Reading:
         for lines in split_blocks(source.blocks, b"\n", MAX_EVENT_BYTES):
             places = [n for n, line in enumerate(lines, first) if line and not line.isspace()]
             if self._check_lines:
-                places = [n for n in places if self._is_valid(source, n, lines[n - first])]
+                places = [n for n in places if source.is_valid(n, lines[n - first])]
                 self._note_ignored_fields(source, ((n, lines[n - first]) for n in places))
             yield Chunk(str(source.path), places, [lines[n - first] for n in places])
             first += len(lines)
-
-    def _is_valid(self, source: Source, place: int, payload: bytes) -> bool:
-        try:
-            self.summary.events[str(decode(payload).__struct_config__.tag)] += 1
-        except InvalidEventError as error:
-            self.summary.fault(source.at(place), str(error))
-            return False
-        return True
 
     def _note_ignored_fields(self, source: Source, lines: Iterable[tuple[int, bytes]]) -> None:
         for place, line in lines:
@@ -158,7 +181,7 @@ class _Reading:
 
 
 def _reason(error: UnusableFileError | UnicodeDecodeError) -> str:
-    return _NOT_UTF8 if isinstance(error, UnicodeDecodeError) else str(error)
+    return _MIXED_ENCODINGS if isinstance(error, UnicodeDecodeError) else str(error)
 
 
 def _regrouped(pieces: Iterable[Chunk]) -> Iterator[Chunk]:

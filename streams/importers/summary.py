@@ -18,13 +18,16 @@ class ImportSummary:
         self._first_fault = ""
         self._remarks: Counter[str] = Counter()
         self._first_places: dict[str, str] = {}
+        self._remedies: dict[str, str] = {}
 
-    def note(self, place: str, remark: str) -> None:
+    def note(self, place: str, remark: str, remedy: str = "") -> None:
         self._remarks[remark] += 1
-        self._first_places.setdefault(remark, place)
+        if remark not in self._first_places:
+            self._first_places[remark] = place
+            self._remedies[remark] = remedy and f"; {remedy}"
 
-    def skip(self, place: str, reason: str) -> None:
-        self.note(place, f"skipped, {reason}")
+    def skip(self, place: str, reason: str, remedy: str = "") -> None:
+        self.note(place, f"skipped, {reason}", remedy)
 
     def fault(self, place: str, cause: str) -> None:
         self._faults += 1
@@ -50,6 +53,7 @@ class ImportSummary:
         """
         return [
             f"{count:,} {remark} ({'first at ' if count > 1 else ''}{self._first_places[remark]})"
+            + self._remedies[remark]
             for remark, count in self._remarks.most_common()
         ]
 

@@ -5,9 +5,11 @@ import itertools
 import json
 import math
 import os
+import signal
 import sys
+import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -19,17 +21,38 @@ from tiecast.errors import InputError, InvalidEventError, SettingsError
 from tiecast.settings import Settings
 
 if TYPE_CHECKING:
+    from tiecast.streams.importers.follow import Inbox
     from tiecast.streams.kafka.broker import Broker
+
+_IMAP = ("imap://", "imaps://")
+
+
+def with_import_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Add `user`, `public` and `date_order`, which `read_files` takes."""
+    for option in (
+        click.option(
+            "--dates",
+            "date_order",
+            type=click.Choice(["day-first", "month-first"]),
+            help="How to read a date such as 01/02/2026.",
+        ),
+        click.option(
+            "--public",
+            is_flag=True,
+            help="Anyone may see these bookmarks, documents, list posts and open channels.",
+        ),
+        click.option("--user", help="Who owns the bookmarks or documents among the files."),
+    ):
+        command = option(command)
+    return command
 
 
 @click.command("replay")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--fresh", is_flag=True, help="Empty the store first.")
-@click.option("--user", help="Who owns the bookmarks or documents among the files.")
+@with_import_options
 @with_settings
-def replay_command(
-    files: tuple[str, ...], fresh: bool, user: str | None, settings: Settings
-) -> None:
+def replay_command(files: tuple[str, ...], fresh: bool, settings: Settings, **options: Any) -> None:
     """Run files through the stages, without Kafka.
 
     Adds to the store and returns when it has settled. A FILE holds events, or is anything that
@@ -42,7 +65,7 @@ def replay_command(
 
     started = time.monotonic()
     with progress_bar("ingest", unit="B") as bar:
-        chunks = iter(read_files(files, user=user, on_progress=mover(bar)))
+        chunks = iter(read_files(files, remember=True, on_progress=mover(bar), **options))
         # An input that cannot be read must show before --fresh deletes anything.
         first = list(itertools.islice(chunks, 1))
         store = settings.open_store(write=True, fresh=fresh)
@@ -70,30 +93,45 @@ def replay_command(
 
 @click.command("import")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-@click.option("--user", help="Owner of imported bookmarks and documents.")
+@with_import_options
 @click.option("--out", type=click.File("wb"), default="-", help="In place of standard output.")
-def import_command(paths: Sequence[str], user: str | None, out: IO[bytes]) -> None:
-    """Turn mail, bookmarks, documents or CSV into events.
+@click.option("--terms", is_flag=True, help="Give the words that are kept in place of the text.")
+def import_command(paths: Sequence[str], out: IO[bytes], terms: bool, **options: Any) -> None:
+    """Turn mail, chat, calendars, bookmarks, documents or tables into events.
 
     \b
-    Mail       mbox, Maildir, .eml
-    Bookmarks  a browser's or Delicious's HTML export, Pinboard's JSON
-    Documents  .txt, .md, .html, .pdf, .docx; they count as public
-    CSV        ties (user, other), bookmarks (url), profiles (user, role, interests, manager)
+    Mail       mbox, Maildir, .eml, .emlx
+    Chat       an unpacked Slack export
+    Meetings   .ics
+    Bookmarks  a browser's or service's HTML export, Pinboard's JSON
+    Documents  .txt, .md, .html, .pdf, .docx
+    Tables     CSV or Excel: ties (user, other), mail (from, to, subject),
+               bookmarks (url), profiles (user, name, role, interests, manager)
 
     A PATH may be a folder, a .gz or .xz file, or - for standard input.
     """
-    for payloads in valid_payloads(paths, user, summary_on_stderr=True, output=_identity(out)):
+    batches = valid_payloads(
+        paths, summary_on_stderr=True, remember=True, output=_identity(out), **options
+    )
+    for payloads in _as_terms(batches) if terms else batches:
         out.write(b"\n".join(payloads) + b"\n")
         out.flush()
 
 
+def _as_terms(batches: Iterator[list[bytes]]) -> Iterator[list[bytes]]:
+    from tiecast.streams.events import decode, encode
+    from tiecast.streams.redaction import TextReducer
+
+    reduce_text = TextReducer()
+    for payloads in batches:
+        events = list(map(decode, payloads))
+        for event in events:
+            reduce_text(event)
+        yield list(map(encode, events))
+
+
 def valid_payloads(
-    paths: Sequence[str],
-    user: str | None,
-    *,
-    summary_on_stderr: bool,
-    output: os.stat_result | None = None,
+    paths: Sequence[str], *, summary_on_stderr: bool, **options: Any
 ) -> Iterator[list[bytes]]:
     """Yield the valid events, then print what was read. Finding none is an error."""
     from tiecast.commands.progress import mover, progress_bar
@@ -103,9 +141,7 @@ def valid_payloads(
     summary = ImportSummary()
     try:
         with progress_bar("Reading", unit="B") as bar:
-            for chunk in read_files(
-                paths, user=user, on_progress=mover(bar), summary=summary, output=output
-            ):
+            for chunk in read_files(paths, on_progress=mover(bar), summary=summary, **options):
                 yield chunk.payloads
     finally:
         if summary.events:
@@ -124,27 +160,78 @@ def _identity(out: IO[bytes]) -> os.stat_result | None:
 
 @click.command("publish")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@click.option("--user", help="Who owns the bookmarks or documents among the files.")
+@with_import_options
 @click.option("--terms", is_flag=True, help="Send word counts in place of text.")
 @click.option("--hash-names", is_flag=True, help="Send people as hashes keyed by TIECAST_SECRET.")
+@click.option(
+    "--follow", is_flag=True, help="Keep sending the new mail of IMAP folders or Maildirs."
+)
+@click.option("--from-start", is_flag=True, help="With --follow: send the old mail again too.")
 @with_settings
 def publish_command(
-    files: tuple[str, ...], user: str | None, terms: bool, hash_names: bool, settings: Settings
+    files: tuple[str, ...],
+    terms: bool,
+    hash_names: bool,
+    follow: bool,
+    from_start: bool,
+    settings: Settings,
+    **options: Any,
 ) -> None:
-    """Send files of events to Kafka.
+    """Send files of events, or mail as it arrives, to Kafka.
 
     A FILE holds events, or is anything that `tiecast import` reads. If events are invalid, the
     rest are sent and the exit status is 1. Sending a file twice changes nothing.
+
+    With --follow, a FILE is a Maildir or imaps://USER@HOST/FOLDER. The password is asked for, or
+    taken from TIECAST_IMAP_PASSWORD.
     """
     from tiecast.streams.kafka.broker import Broker
     from tiecast.streams.kafka.producer import Producer
 
+    if not follow and (from_start or any(file.startswith(_IMAP) for file in files)):
+        raise InputError("to read a live mailbox, add --follow")
     broker, sent = Broker.from_settings(settings), 0
+    destination = f"{broker.address} {broker.topic('email')}"
+    inboxes = _inboxes(files, destination, from_start) if follow else []
     with Producer(broker, terms=terms, **(_hashing(settings) if hash_names else {})) as producer:
-        for payloads in valid_payloads(files, user, summary_on_stderr=True):
+        if follow:
+            return _follow(inboxes, producer.deliver, options)
+        for payloads in valid_payloads(files, summary_on_stderr=True, remember=True, **options):
             producer.deliver(payloads)
             sent += len(payloads)
-    click.echo(f"Kafka has acknowledged {sent:,} events.", err=True)
+    return click.echo(f"Kafka has acknowledged {sent:,} events.", err=True)
+
+
+def _inboxes(names: Sequence[str], destination: str, from_start: bool) -> list["Inbox"]:
+    from tiecast.streams.importers.follow import ImapInbox, MaildirInbox
+
+    password = os.environ.get("TIECAST_IMAP_PASSWORD", "")
+    if not password and any(name.startswith(_IMAP) for name in names):
+        if not sys.stdin.isatty():
+            raise InputError("the mailbox needs a password; set TIECAST_IMAP_PASSWORD")
+        password = click.prompt("IMAP password", hide_input=True, err=True)
+    return [
+        ImapInbox(name, password, destination, from_start=from_start)
+        if name.startswith(_IMAP)
+        else MaildirInbox(Path(name), destination, from_start=from_start)
+        for name in names
+    ]
+
+
+def _follow(
+    inboxes: list["Inbox"], deliver: Callable[[list[bytes]], None], options: dict[str, Any]
+) -> None:
+    from tiecast.streams.importers.follow import follow
+    from tiecast.streams.importers.source import ImportOptions
+    from tiecast.streams.importers.summary import ImportSummary
+
+    summary, stop = ImportSummary(), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        # A second signal does not wait for a server that is slow to answer.
+        signal.signal(number, lambda number, _: (stop.set(), signal.signal(number, signal.SIG_DFL)))
+    click.echo(f"Following {', '.join(one.name for one in inboxes)}; Ctrl-C stops.", err=True)
+    follow(inboxes, deliver, ImportOptions(**options), summary, stop)
+    click.echo(summary.report(), err=True)
 
 
 def _hashing(settings: Settings) -> dict[str, Any]:
@@ -158,14 +245,14 @@ def _hashing(settings: Settings) -> dict[str, Any]:
 
 @click.command("validate")
 @click.argument("paths", metavar="FILE...", nargs=-1, required=True)
-@click.option("--user", help="Owner of imported bookmarks and documents.")
-def validate_command(paths: Sequence[str], user: str | None) -> None:
+@with_import_options
+def validate_command(paths: Sequence[str], **options: Any) -> None:
     """Check events as a worker would, and store nothing.
 
     Names the line and the cause of each invalid event (the first 20), and any field that would be
     ignored. Exits with 1 if an event is invalid.
     """
-    for _ in valid_payloads(paths, user, summary_on_stderr=False):
+    for _ in valid_payloads(paths, summary_on_stderr=False, **options):
         pass
 
 
