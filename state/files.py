@@ -4,11 +4,14 @@ A file is stored under a hash of its name, which only a public event reveals. Ea
 kept so that the record can be worked out again without someone who is forgotten.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
+from msgspec.structs import replace
 from xxhash import xxh3_128_hexdigest
 
+from tiecast.models.clock import is_ahead
 from tiecast.state.people import read_members, slices
 from tiecast.state.redis.store import Reader, Store
 from tiecast.state.redis.transaction import Transaction
@@ -24,7 +27,7 @@ class Content(msgspec.Struct, array_like=True, order=True, frozen=True, gc=False
     bag: bytes  # packed term counts
 
 
-class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
+class FileRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     time: float
     hidden: bool  # by the latest event: private or deleted
     name: str = ""
@@ -32,6 +35,8 @@ class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
     content: Content | None = None
     # When someone who does not count last hid it. Forgetting them must not put it back on show.
     withdrawn: float | None = None
+    # Only in a user's part: the packed term counts of their latest event, if that was personal.
+    personal: bytes | None = None
 
     @property
     def is_listed(self) -> bool:
@@ -52,18 +57,40 @@ class FileRecord(msgspec.Struct, array_like=True, frozen=True, gc=False):
         """Both together. Order and repetition do not matter."""
         if other is None:
             return self
+        latest = max(self, other, key=_precedence)
         return FileRecord(
-            *max((self.time, self.hidden), (other.time, other.hidden)),
+            latest.time,
+            latest.hidden,
             self.name or other.name,
             _later(self.opened, other.opened),
             max(filter(None, (self.content, other.content)), default=None),
             _later(self.withdrawn, other.withdrawn),
+            latest.personal,
         )
+
+    def shared(self) -> "FileRecord":
+        """What a user's part adds to the file's record."""
+        return self if self.personal is None else replace(self, personal=None)
+
+    def backdated(self) -> "FileRecord":
+        """With its times in the future put before all others, so that any event replaces it."""
+        record, content = self, self.content
+        if is_ahead(self.time):
+            record = replace(record, time=-math.inf, personal=None)
+        if self.withdrawn is not None and is_ahead(self.withdrawn):
+            record = replace(record, withdrawn=-math.inf)
+        if content is not None and is_ahead(content.time):
+            record = replace(record, content=replace(content, time=-math.inf))
+        return record
+
+
+def _precedence(record: FileRecord) -> tuple[float, bool, bool, bytes]:
+    return record.time, record.hidden, record.personal is None, record.personal or b""
 
 
 def withdrawal(time: float | None) -> FileRecord:
     """A record that says only when the file was withdrawn."""
-    return FileRecord(float("-inf"), hidden=True, withdrawn=time)
+    return FileRecord(-math.inf, hidden=True, withdrawn=time)
 
 
 def _later(*times: float | None) -> float | None:
@@ -100,6 +127,14 @@ def read_file_ids(reader: Reader, users: Sequence[str]) -> list[list[str]]:
     return [
         [one.decode() for one in ids] for ids in reader.read(("SMEMBERS", key + u) for u in users)
     ]
+
+
+def read_parts_of(reader: Reader, users: Sequence[str]) -> list[tuple[str, str, FileRecord]]:
+    """(file id, user, part) for every file of some users."""
+    files = zip(users, read_file_ids(reader, users), strict=True)
+    places = [(file, user) for user, ids in files for file in sorted(ids)]
+    parts = zip(places, read_parts(reader, places), strict=True)
+    return [(file, user, part) for (file, user), part in parts if part]
 
 
 def read_file_records(reader: Reader, names: Sequence[str]) -> list[FileRecord | None]:

@@ -11,17 +11,20 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.clock import fading
-from tiecast.models.own import SOURCES, OwnInterests
+from tiecast.models.clock import DAYS_PER_FOLD, fading, fold_day, foldable_days
+from tiecast.models.own import MAIL, SOURCES, OwnInterests
 from tiecast.models.topics.topic_model import SCALE
 from tiecast.state.people import WRITERS, enrol
 from tiecast.state.redis.store import Reader
 from tiecast.state.redis.transaction import Transaction
+from tiecast.state.tallies import note_folded, read_today
 
 Cell = tuple[str, int, int]  # person, source, day
 DOCUMENTS, WORDS, FIRST_TOPIC = 0, 1, 2
 COLUMNS = 1 << 16
 _ENTRY = np.dtype("<i8")
+_LARGEST_VALUE = (1 << 47) - 1  # a sum stops here, where it would otherwise turn negative
+_FOLDED_DOCUMENTS = 1 << 16
 
 
 def add_to_cells(
@@ -45,7 +48,7 @@ def write_cells(transaction: Transaction, cells: Sequence[Cell], rows: sparse.cs
     key = transaction.keys.private("own", "")
     rows.eliminate_zeros()
     rows.sort_indices()
-    packed = (rows.data.astype(_ENTRY) << 16 | rows.indices).tobytes()
+    packed = (rows.data.astype(_ENTRY).clip(max=_LARGEST_VALUE) << 16 | rows.indices).tobytes()
     ends = (rows.indptr * _ENTRY.itemsize).tolist()
     transaction.writes += [
         ("HSET", key + person, f"{source}:{day}", packed[start:end])
@@ -53,6 +56,52 @@ def write_cells(transaction: Transaction, cells: Sequence[Cell], rows: sparse.cs
         else ("HDEL", key + person, f"{source}:{day}")
         for (person, source, day), start, end in zip(cells, ends, ends[1:], strict=False)
     ]
+
+
+def only_foldable(reader: Reader, people: Sequence[str]) -> list[str]:
+    """Those who have enough days of mail for `fold_mail` to shorten."""
+    half_life, key = reader.settings.half_life, reader.keys.private("own", "")
+    if not half_life:
+        return []
+    fields = zip(people, reader.read(("HKEYS", key + person) for person in people), strict=True)
+    if not (long := {person: names for person, names in fields if len(names) >= DAYS_PER_FOLD}):
+        return []
+    today = read_today(reader)
+    return [
+        person
+        for person, names in long.items()
+        if foldable_days((int(one[2:]) for one in names if int(one[:1]) == MAIL), today, half_life)
+    ]
+
+
+def fold_mail(transaction: Transaction, people: Sequence[str]) -> None:
+    """Put each person's old days of mail in one cell, which fades as they would have together.
+
+    Bookmarks and files keep their days: one may be withdrawn, and each is stored anyway.
+    """
+    half_life, today = transaction.settings.half_life or 1, read_today(transaction.store)
+    cells, rows = read_cells(transaction, people)
+    documents = column(rows, DOCUMENTS).tolist()
+    places: dict[str, dict[int, int]] = defaultdict(dict)
+    for place, (person, source, day) in enumerate(cells):
+        if source == MAIL:
+            places[person][day] = place
+    folded: list[Cell] = []
+    entries: list[tuple[float, int, int]] = []
+    for person, of_day in places.items():
+        if old := {day: documents[of_day[day]] for day in foldable_days(of_day, today, half_life)}:
+            target = fold_day(old, half_life, _FOLDED_DOCUMENTS)
+            entries += [
+                (2 ** ((day - target) / half_life), len(folded), of_day[day]) for day in old
+            ]
+            folded.append((person, MAIL, target))
+            note_folded(transaction, max(old))
+    if folded:
+        weights, targets, sources = zip(*entries, strict=True)
+        gather = sparse.csr_array((weights, (targets, sources)), (len(folded), len(cells)))
+        emptied = [cells[place] for place in sources]
+        write_cells(transaction, emptied, sparse.csr_array((len(emptied), COLUMNS)))
+        write_cells(transaction, folded, (gather @ rows).rint())
 
 
 def read_cells(reader: Reader, people: Sequence[str]) -> tuple[list[Cell], sparse.csr_array]:

@@ -1,10 +1,11 @@
 """Who the store has met, by what it knows of them.
 
-The sets only grow, except by `forget`: someone whose last post was deleted is still listed.
+The sets only grow, except by `forget`: someone whose last post was deleted is still listed. Mailing
+lists are in them too, and the readers leave those out, since one may yet prove to be a person.
 """
 
-from collections.abc import Collection, Iterator, Sequence
-from itertools import compress
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import compress, filterfalse
 from typing import Literal, TypeVar, get_args
 
 from tiecast.state.redis.keys import Keys
@@ -35,22 +36,64 @@ def read_members(store: Store, *keys: str) -> list[str]:
 
 def read_people(store: Store, *groups: Group) -> list[str]:
     """Everyone in any of the groups, sorted; with none given, everyone."""
-    return read_members(store, *(group_key(store.keys, group) for group in groups or ("all",)))
+    members = read_members(store, *(group_key(store.keys, group) for group in groups or ("all",)))
+    return list(filterfalse(read_lists(store).__contains__, members))
 
 
 def count_people(reader: Reader, group: Group = "all") -> int:
-    return int(reader.read([("SCARD", group_key(reader.keys, group))])[0])
+    key = group_key(reader.keys, group)
+    members, lists = reader.read([("SCARD", key), ("SINTERCARD", "2", key, _lists(reader.keys))])
+    return int(members - lists)
 
 
 def is_enrolled(reader: Reader, person: str, *groups: Group) -> bool:
     """Whether someone is in any of the groups; with none given, whether the store has met them."""
     keys = (group_key(reader.keys, group) for group in groups or ("all",))
-    return any(reader.read(("SISMEMBER", key, person) for key in keys))
+    is_list, *answers = reader.read(
+        ("SISMEMBER", key, person) for key in (_lists(reader.keys), *keys)
+    )
+    return any(answers) and not is_list
+
+
+def only_enrolled(reader: Reader, people: Sequence[str], *groups: Group) -> set[str]:
+    """Those who are in any of the groups, lists included."""
+    keys = (group_key(reader.keys, group) for group in groups)
+    return {person for key in keys for person in _members_among(reader, key, people)}
 
 
 def erase_enrolment(transaction: Transaction, person: str) -> None:
     remove_stale(transaction, [person])
+    remove_lists(transaction, [person])
     transaction.writes += [("SREM", group_key(transaction.keys, one), person) for one in GROUPS]
+
+
+def read_lists(reader: Reader) -> set[str]:
+    """The addresses that are taken for mailing lists or robots (streams/ingest/lists.py)."""
+    return {name.decode() for name in reader.read([("SMEMBERS", _lists(reader.keys))])[0]}
+
+
+def has_lists(reader: Reader) -> bool:
+    return bool(reader.read([("EXISTS", _lists(reader.keys))])[0])
+
+
+def only_lists(reader: Reader, names: Iterable[str]) -> set[str]:
+    if not has_lists(reader):
+        return set()
+    return set(_members_among(reader, _lists(reader.keys), list(set(names))))
+
+
+def add_lists(transaction: Transaction, names: Collection[str]) -> None:
+    if names:
+        transaction.write("SADD", _lists(transaction.keys), *names)
+
+
+def remove_lists(transaction: Transaction, names: Collection[str]) -> None:
+    if names:
+        transaction.write("SREM", _lists(transaction.keys), *names)
+
+
+def _lists(keys: Keys) -> str:
+    return keys.private("lists")
 
 
 def stale_key(keys: Keys) -> str:
@@ -63,10 +106,7 @@ def is_anyone_stale(store: Store) -> bool:
 
 
 def only_stale(reader: Reader, people: Sequence[str]) -> list[str]:
-    if not people:
-        return []
-    [answers] = reader.read([("SMISMEMBER", stale_key(reader.keys), *people)])
-    return list(compress(people, answers))
+    return _members_among(reader, stale_key(reader.keys), people)
 
 
 def draw_stale(store: Store, count: int) -> list[str]:
@@ -74,8 +114,16 @@ def draw_stale(store: Store, count: int) -> list[str]:
     return [name.decode() for name in names]
 
 
+def add_stale(transaction: Transaction, people: Collection[str]) -> None:
+    transaction.write("SADD", stale_key(transaction.keys), *people)
+
+
 def remove_stale(transaction: Transaction, people: Collection[str]) -> None:
     transaction.write("SREM", stale_key(transaction.keys), *people)
+
+
+def _members_among(reader: Reader, key: str, names: Sequence[str]) -> list[str]:
+    return list(compress(names, reader.read([("SMISMEMBER", key, *names)])[0])) if names else []
 
 
 def slices(items: Sequence[Item], size: int) -> Iterator[Sequence[Item]]:

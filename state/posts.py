@@ -1,21 +1,27 @@
 """Each user's current bookmark of each URL.
 
 Fields are hashes of the URL, so the tombstone of a private or deleted bookmark does not name it.
+Nor does a personal one, which keeps only its words.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 from xxhash import xxh3_64_digest
 
+from tiecast.models.clock import is_ahead
 from tiecast.state.people import enrol, read_people, slices
 from tiecast.state.redis.store import Reader, Store
 from tiecast.state.redis.transaction import Transaction
 
 
 class Post(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
-    """A bookmark, or with no `url` the tombstone that keeps an older event from reviving one."""
+    """A public bookmark, or with no `url` a personal one.
+
+    With no `bag` either, it is the tombstone that keeps an older event from reviving one.
+    """
 
     time: float
     digest: int = 0
@@ -25,8 +31,14 @@ class Post(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     bag: bytes | None = None  # packed term counts, where there was more than tags and a title
 
     @property
-    def precedence(self) -> tuple[float, bool, int]:
-        return self.time, not self.url, self.digest
+    def is_tombstone(self) -> bool:
+        return not self.url and self.bag is None
+
+    @property
+    def precedence(self) -> tuple[float, bool, bool, int]:
+        """The latest wins, then the one that shows least. One dated in the future always loses."""
+        time = -math.inf if is_ahead(self.time) else self.time
+        return time, self.is_tombstone, not self.url, self.digest
 
     @property
     def heading(self) -> str:
@@ -56,9 +68,14 @@ def read_posts(reader: Reader, places: Sequence[tuple[str, str]]) -> list[Post |
 
 def read_posts_of(reader: Reader, users: Sequence[str]) -> list[list[Post]]:
     """Each user's public posts, in no set order."""
+    return [[post for post in posts if post.url] for posts in read_all_posts(reader, users)]
+
+
+def read_all_posts(reader: Reader, users: Sequence[str]) -> list[list[Post]]:
+    """As `read_posts_of`, with the personal posts and the tombstones."""
     key = reader.keys.private("posts", "")
     hashes = reader.read(("HVALS", key + user) for user in users)
-    return [[post for post in map(_decode, values) if post.url] for values in hashes]
+    return [list(map(_decode, values)) for values in hashes]
 
 
 def scan_posts(store: Store) -> Iterator[tuple[str, list[Post]]]:
@@ -84,5 +101,22 @@ def count_posts(store: Store) -> int:
     return sum(store.read(("HLEN", key + user) for user in read_people(store, "bookmark")))
 
 
-def erase_posts(transaction: Transaction, user: str) -> None:
+def copy_posts(transaction: Transaction, alias: str, user: str) -> list[tuple[Post | None, Post]]:
+    """Copy to a user those of an alias's posts that win. Returns each (post replaced, winner)."""
+    key = transaction.keys.private("posts", "")
+    [flat] = transaction.read([("HGETALL", key + alias)])
+    rivals = transaction.read(("HGET", key + user, field) for field in flat[::2])
+    moved = []
+    for field, value, rival in zip(flat[::2], flat[1::2], rivals, strict=True):
+        old, post = _decode(rival) if rival else None, _decode(value)
+        if old is None or post.precedence > old.precedence:
+            transaction.write("HSET", key + user, field, value)
+            moved.append((old, post))
+    return moved
+
+
+def erase_posts(transaction: Transaction, user: str) -> list[tuple[str, str]]:
+    """Remove a user's posts, and return the (user, url) of the public ones."""
+    [posts] = read_posts_of(transaction, [user])
     transaction.write("UNLINK", transaction.keys.private("posts", user))
+    return sorted((user, post.url) for post in posts)

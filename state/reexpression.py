@@ -10,14 +10,14 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.clock import SECONDS_PER_DAY
-from tiecast.models.own import BOOKMARK, MAIL
+from tiecast.models.own import MAIL
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.topic_model import TopicModel
-from tiecast.state.files import WHOLE, read_file_ids, read_parts
-from tiecast.state.own import COLUMNS, FIRST_TOPIC, WORDS, Cell, column, read_cells
-from tiecast.state.posts import read_posts_of
+from tiecast.state.files import WHOLE, read_parts, read_parts_of
+from tiecast.state.own import COLUMNS, DOCUMENTS, FIRST_TOPIC, WORDS, Cell, column, read_cells
+from tiecast.state.posts import read_all_posts
 from tiecast.state.redis.store import Reader
-from tiecast.state.samples import read_samples
+from tiecast.state.samples import read_sampled_mail
 from tiecast.state.topic_sums import TopicSums
 
 
@@ -33,36 +33,53 @@ def reexpressed_cells(
     cells, known = sums.close()
     stored.resize(len(cells), COLUMNS)
     weights = known[:, FIRST_TOPIC:]
-    weights = weights + _beyond_sample(cells, column(stored, WORDS), column(known, WORDS), weights)
+    sampled = column(known, WORDS)
+    unsampled = _unsampled_words(cells, stored, sampled, reader.settings.half_life)
+    weights = weights + _beyond_sample(cells, unsampled, sampled, weights)
     return cells, sparse.hstack([stored[:, :FIRST_TOPIC], weights], format="csr")
 
 
 def _enter_history(reader: Reader, sums: TopicSums, people: Sequence[str]) -> None:
-    samples = read_samples(reader, [(person, 0) for person in people])
-    for person, mails, posts in zip(people, samples, read_posts_of(reader, people), strict=True):
-        for day, bag in mails:
-            sums.enter((person, MAIL, sums.day(day * SECONDS_PER_DAY)), bag)
+    samples = read_sampled_mail(reader, [(person, 0) for person in people])
+    for person, mails, posts in zip(people, samples, read_all_posts(reader, people), strict=True):
+        for mail in mails:
+            sums.enter((person, MAIL, sums.day(mail.day * SECONDS_PER_DAY)), mail.bag)
         for post in posts:
-            sums.enter((person, BOOKMARK, sums.day(post.time)), post.content)
-    files = zip(people, read_file_ids(reader, people), strict=True)
-    places = [(file, person) for person, ids in files for file in ids]
-    wholes = list({(file, WHOLE) for file, _ in places})
+            sums.enter_post(person, post)
+    parts = read_parts_of(reader, people)
+    wholes = list({(file, WHOLE) for file, _, _ in parts})
     records = dict(zip(wholes, read_parts(reader, wholes), strict=True))
-    for (file, person), part in zip(places, read_parts(reader, places), strict=True):
-        if part and (record := records[file, WHOLE]):
+    for file, person, part in parts:
+        if record := records[file, WHOLE]:
             sums.enter_file(record, [(person, part)])
 
 
+def _unsampled_words(
+    cells: Sequence[Cell], stored: sparse.csr_array, sampled: np.ndarray, half_life: float | None
+) -> np.ndarray:
+    """For each cell, its words that no sampled message accounts for."""
+    words = (column(stored, WORDS) - sampled).astype(np.float64)
+    # A sampled message whose day has been folded is in its sender's fullest cell, scaled up.
+    if half_life and (words < 0).any():
+        order = np.argsort(column(stored, DOCUMENTS), kind="stable").tolist()
+        fullest = {cells[at][0]: at for at in order if cells[at][1] == MAIL}
+        for at in np.flatnonzero(words < 0).tolist():
+            person, source, day = cells[at]
+            if source == MAIL:
+                half_lives = (day - cells[fullest[person]][2]) / half_life
+                words[fullest[person]] += words[at] * 2 ** min(half_lives, 64)
+    return np.asarray(np.maximum(words, 0))
+
+
 def _beyond_sample(
-    cells: Sequence[Cell], words: np.ndarray, sampled: np.ndarray, weights: sparse.csr_array
+    cells: Sequence[Cell], unsampled: np.ndarray, sampled: np.ndarray, weights: sparse.csr_array
 ) -> sparse.csr_array:
-    """For each mail cell, (its words outside the sample / the person's sampled words) x the
-    topic weights of the person's sample."""
+    """For each mail cell: its unsampled words x the sender's sampled weights / sampled words."""
     writers: dict[str, int] = {}
     mail = np.array([at for at, cell in enumerate(cells) if cell[1] == MAIL], np.int32)
     owners = np.array([writers.setdefault(cells[at][0], len(writers)) for at in mail], np.int32)
     shape = len(writers), len(cells)
     gather = sparse.csr_array((np.ones(len(mail), np.int64), (owners, mail)), shape)
-    shares = np.maximum(words - sampled, 0)[mail] / np.maximum(gather @ sampled, 1)[owners]
+    shares = unsampled[mail] / np.maximum(gather @ sampled, 1)[owners]
     estimate = sparse.csr_array((shares, (mail, owners)), shape[::-1]) @ (gather @ weights)
     return estimate.rint().astype(np.int64)

@@ -27,8 +27,17 @@ def read_counts(reader: Reader) -> dict[str, int]:
 
 
 def read_today(reader: Reader) -> int:
-    [flat] = reader.read([("HGETALL", reader.keys.private("days"))])
-    return current_day(dict(zip(map(int, flat[::2]), map(int, flat[1::2]), strict=True)))
+    keys = reader.keys
+    flat, folded = reader.read(
+        [("HGETALL", keys.private("days")), ("ZSCORE", keys.private("folded"), "day")]
+    )
+    today = current_day(dict(zip(map(int, flat[::2]), map(int, flat[1::2]), strict=True)))
+    return max(today, int(folded)) if folded else today
+
+
+def note_folded(transaction: Transaction, day: int) -> None:
+    """Keep the clock from going back past a day whose counts now stand under an earlier one."""
+    transaction.write("ZADD", transaction.keys.private("folded"), "GT", day, "day")
 
 
 def read_fading_day(reader: Reader) -> int:

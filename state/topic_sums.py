@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.clock import day_of
-from tiecast.models.own import FILE
+from tiecast.models.own import BOOKMARK, FILE
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.files import WHOLE, FileRecord
 from tiecast.state.own import COLUMNS, Cell
+from tiecast.state.posts import Post
 
 Content = str | bytes  # plain text, or packed term counts
 
@@ -47,18 +48,32 @@ class TopicSums:
         document = self._contents.setdefault(content, len(self._contents))
         self._entries += self.row(cell), document, sign
 
+    def enter_post(self, user: str, post: Post | None, sign: int = 1) -> None:
+        if post is not None and not post.is_tombstone:
+            self.enter((user, BOOKMARK, self.day(post.time)), post.content, sign)
+
     def enter_file(
         self, record: FileRecord, parts: Iterable[tuple[str, FileRecord]], sign: int = 1
     ) -> None:
-        """Count a file for those of the users whose part makes them its readers."""
-        if record.bag is not None:
-            for user, part in parts:
-                if user != WHOLE and part.opened is not None:
-                    self.enter((user, FILE, self.day(part.opened)), record.bag, sign)
+        """Count a file for those of the users whose part makes them its readers or its keeper."""
+        for user, part in parts:
+            if part.personal is not None:
+                self.enter((user, FILE, self.day(part.time)), part.personal, sign)
+            elif user != WHOLE and part.opened is not None and record.bag is not None:
+                self.enter((user, FILE, self.day(part.opened)), record.bag, sign)
 
     def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
         """Add each bag to the cell that `row` numbered."""
         self._add(bags, np.array(rows), np.arange(len(rows)), np.ones(len(rows), np.int64))
+
+    def enter_rows(self, cells: Sequence[Cell], rows: sparse.csr_array) -> None:
+        """Add a row of finished sums to each cell."""
+        places = (
+            np.array(list(map(self.row, cells)), np.int32),
+            np.arange(len(cells), dtype=np.int32),
+        )
+        shape = len(self._cells), len(cells)
+        self._sums.append(sparse.csr_array((np.ones(len(cells), np.int64), places), shape) @ rows)
 
     def close(self) -> tuple[list[Cell], sparse.csr_array]:
         """The cells, and a row of sums for each."""

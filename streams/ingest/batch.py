@@ -1,15 +1,23 @@
 """Fetched payloads, validated and fingerprinted."""
 
+import logging
+import traceback
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from redis import RedisError
 from xxhash import xxh3_128_intdigest
 
-from tiecast.errors import InvalidEventError
+from tiecast.errors import InvalidEventError, TiecastError
 from tiecast.state.rejections import Rejection
 from tiecast.streams.events import Event, Message, decode
 
+# These say that the store, the machine or the installation is at fault, whatever the event.
+NOT_AN_EVENTS_FAULT = (TiecastError, RedisError, OSError, MemoryError, ImportError)
+
+_log = logging.getLogger(__name__)
 _canonical = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
@@ -23,21 +31,46 @@ class Fetch(NamedTuple):
 
 
 class Batch:
-    """What one transaction applies."""
+    """What one transaction applies. With a `failure`, that is the rejection of every payload."""
 
-    def __init__(self, fetches: Iterable[Fetch]) -> None:
+    def __init__(self, fetches: Sequence[Fetch], failure: str | None = None) -> None:
+        self.fetches = fetches
         self.events: list[Event] = []
+        self.fingerprints: list[int] = []
         self.rejections: list[Rejection] = []
-        self.offsets: dict[str, int] = {}
-        for source, places, payloads, next_offset in fetches:
+        self.offsets = {
+            one.source: one.next_offset for one in fetches if one.next_offset is not None
+        }
+        for source, places, payloads, _ in fetches:
             for place, payload in zip(places, payloads, strict=True):
-                try:
-                    self.events.append(decode(payload))
-                except InvalidEventError as error:
-                    self.rejections.append(Rejection(source, place, str(error)))
-            if next_offset is not None:
-                self.offsets[source] = next_offset
-        self.fingerprints = list(map(fingerprint, self.events))
+                if cause := failure or self._take(payload):
+                    self.rejections.append(Rejection(source, place, cause))
+
+    def __len__(self) -> int:
+        return len(self.events) + len(self.rejections)
+
+    def _take(self, payload: bytes) -> str | None:
+        """Add an event, or return why not."""
+        try:
+            event = decode(payload)
+            self.fingerprints.append(fingerprint(event))
+        except InvalidEventError as error:
+            return str(error)
+        except NOT_AN_EVENTS_FAULT:
+            raise
+        except Exception as error:
+            return report_failure(error)
+        self.events.append(event)
+        return None
+
+
+def report_failure(error: Exception) -> str:
+    """Log and describe an unexpected exception, without its message, which may quote an event."""
+    frames = traceback.extract_tb(error.__traceback__)
+    where = f"{Path(frames[-1].filename).name}:{frames[-1].lineno}"
+    cause = f"tiecast failed on this event, with {type(error).__name__} at {where}"
+    _log.error("%s; please report it\n%s", cause, "".join(frames.format()))
+    return cause
 
 
 def fingerprint(event: Event) -> int:
@@ -49,6 +82,8 @@ def fingerprint(event: Event) -> int:
     """
     if isinstance(event, Message) and event.id not in (None, ""):
         return xxh3_128_intdigest(_canonical((str(event.id), event.sender, event.recipients)))
+    if isinstance(event.id, int) and not -(1 << 63) <= event.id < 1 << 64:
+        event = msgspec.structs.replace(event, id=str(event.id))  # too large for MessagePack
     return xxh3_128_intdigest(_canonical(event))
 
 

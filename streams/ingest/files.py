@@ -14,11 +14,12 @@ from tiecast.state.files import (
     read_all_parts,
     read_file_ids,
     read_parts,
+    read_parts_of,
     withdrawal,
     write_parts,
 )
 from tiecast.streams.events import File
-from tiecast.streams.ingest.merge import Merge
+from tiecast.streams.ingest.merge import Merge, is_withdrawal
 
 Parts = Mapping[str, FileRecord]
 
@@ -29,7 +30,7 @@ def merge_files(merge: Merge, events: list[tuple[File, int]]) -> None:
     before: dict[str, dict[str, FileRecord]] = defaultdict(dict)
     after: dict[str, dict[str, FileRecord]] = defaultdict(dict)
     for (file, user), old in stored.items():
-        after[file][user] = incoming[file, user].joined(old)
+        after[file][user] = incoming[file, user].joined(old and old.backdated())
         if old is not None:
             before[file][user] = old
     # A change of content or visibility moves every reader, not only this batch's.
@@ -54,13 +55,28 @@ def erase_files(merge: Merge, person: str) -> None:
         gone = parts.pop(person, None)
         if record is None or gone is None:
             continue  # read across another commit, so this one will conflict
+        gone = gone.backdated()
         whole = withdrawal(record.withdrawn).joined(withdrawal(gone.time) if gone.hidden else None)
         for part in parts.values():
-            whole = whole.joined(part)
+            whole = whole.joined(part.backdated().shared())
         _replace(merge, file, parts | {WHOLE: record}, parts | {WHOLE: whole})
         write_parts(merge.transaction, {(file, person): None})
         if not parts and whole.withdrawn is None:
             write_parts(merge.transaction, {(file, WHOLE): None})
+
+
+def move_files(merge: Merge, alias: str, person: str) -> None:
+    """Join an alias's part of each file to the person's. No file's record changes."""
+    transaction = merge.transaction
+    moved = read_parts_of(transaction, [alias])
+    stored = read_parts(
+        transaction, [(file, who) for file, _, _ in moved for who in (WHOLE, person)]
+    )
+    for (file, _, part), record, old in zip(moved, stored[::2], stored[1::2], strict=True):
+        if record is not None:
+            before = {WHOLE: record} | ({person: old} if old else {})
+            _replace(merge, file, before, {WHOLE: record, person: part.joined(old)})
+        write_parts(transaction, {(file, alias): None})
 
 
 def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
@@ -76,27 +92,33 @@ def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
 
 def _incoming_parts(merge: Merge, events: list[File]) -> dict[tuple[str, str], FileRecord]:
     """By (file id, user), and by (file id, WHOLE) for everyone together."""
-    users = [merge.author(event.user) for event in events]
-    shown = [event.public and not event.deleted for event in events]
+    users = [merge.author(event) for event in events]
+    counted = [
+        bool(user) and not is_withdrawal(one) for user, one in zip(users, events, strict=True)
+    ]
     described = {
         at: Document(event.title, event.text, event.terms)
         for at, event in enumerate(events)
-        if users[at] and shown[at] and (event.title or event.text or event.terms)
+        if counted[at] and (event.title or event.text or event.terms)
     }
-    packed = merge.sums.lexicon.read(described.values()).pack() if described else []
+    private = [not events[at].public for at in described]
+    packed = merge.read(list(described.values()), private) if described else []
     bags = dict(zip(described, packed, strict=True))
     incoming: dict[tuple[str, str], FileRecord] = {}
     for at, (event, user) in enumerate(zip(events, users, strict=True)):
-        time, file = event.seconds, file_id(event.file)
-        if not shown[at]:
-            part = FileRecord(time, hidden=True) if user else withdrawal(time)
+        time, name = event.seconds, event.file
+        if event.deleted or not event.public:
+            part = (
+                FileRecord(time, hidden=True, personal=bags.get(at)) if user else withdrawal(time)
+            )
         elif user:
             content = _content(event, bags[at]) if at in bags else None
-            part = FileRecord(time, False, event.file, time, content)
+            part = FileRecord(time, False, name, time, content)
         else:
             continue
-        for place in (file, user or WHOLE), (file, WHOLE):
-            incoming[place] = part.joined(incoming.get(place))
+        file = file_id(name)
+        incoming[file, user or WHOLE] = part.joined(incoming.get((file, user or WHOLE)))
+        incoming[file, WHOLE] = part.shared().joined(incoming.get((file, WHOLE)))
     return incoming
 
 

@@ -1,42 +1,126 @@
-"""Mail and chat: a tie to each recipient, and content for the sender alone."""
+"""Mail and chat: content for the sender alone, and a tie to each recipient.
+
+A wide message, with more than `max_recipients`, says little about who knows whom. It is a tie
+only to the person whom it answers.
+"""
+
+from collections import defaultdict
+from functools import partial
 
 import numpy as np
 
-from tiecast.models.clock import day_of
+from tiecast.models.messages import ReadMessage
 from tiecast.models.own import MAIL
+from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Document
+from tiecast.state.messages import StoredMessage, add_messages
+from tiecast.streams.catalogue.threads import merge_threads
 from tiecast.streams.events import Message
+from tiecast.streams.ingest.content import read_content
 from tiecast.streams.ingest.merge import Merge, WrittenMail
 
-_DRAWS = 1 << 48
+Readable = tuple[Message, ReadMessage]
+Threads = tuple[list[ReadMessage], Bags]
 
 
-def merge_messages(merge: Merge, messages: list[tuple[Message, int]]) -> None:
-    identities, sums = merge.identities, merge.sums
+def merge_messages(merge: Merge, events: list[tuple[Message, int]]) -> Threads | None:
+    """Do all that needs nothing from the store, and return what `store_threads` takes."""
+    readable = _add_ties(merge, events)
+    if not readable:
+        return None
+    read = partial(read_content, merge.sums.lexicon, merge.identities)
+    private = [not one.public for one, _ in readable]
+    bags, sensitive = read(
+        [Document(e.subject, e.text, e.terms, True) for e, _ in readable], private
+    )
+    # A reply's subject is not its sender's content, but it shows what they answer.
+    subjects, sensitive_subject = read([_subject(one) for one, _ in readable], private)
+    sensitive |= sensitive_subject
+    merge.counts["sensitive"] += int(sensitive.sum())
+    merge.counts["wordless"] += int((~sensitive & (bags.sizes == 0)).sum())
+
+    kept = np.flatnonzero(~sensitive & (bags.sizes + subjects.sizes > 0))
+    messages, bags = [readable[at][1] for at in kept.tolist()], bags.take(kept)
+    packed = bags.pack()
+    _keep_for_keywords(merge, messages, packed, subjects.take(kept).pack())
+    _add_content(merge, messages, bags, packed)
+    return messages, bags
+
+
+def store_threads(merge: Merge, messages: list[ReadMessage], bags: Bags) -> None:
+    if any(message.thread for message in messages):
+        merge.changes.threads += merge_threads(merge.transaction, messages, bags)
+
+
+def _add_ties(merge: Merge, events: list[tuple[Message, int]]) -> list[Readable]:
+    identities, counts = merge.identities, merge.counts
     most_recipients = merge.transaction.settings.max_recipients
-    written, documents = [], []
-    for message, fingerprint in messages:
-        if message.bulk or len(message.recipients) > most_recipients:
-            merge.counts["bulk"] += 1
-        elif (sender := identities[message.sender]) is None:
-            merge.counts["ignored"] += 1
-        else:
-            recipients = set(map(identities.__getitem__, message.recipients))
-            merge.add_ties(sender, recipients, sums.day(message.seconds))
-            has_content = message.text or message.subject or message.terms
-            if has_content and not identities.is_ties_only(sender):
-                written.append((sender, message.seconds, fingerprint))
-                documents.append(Document(message.subject, message.text, message.terms, True))
-    if not documents:
-        return
-    bags = sums.lexicon.read(documents)
-    worded = np.flatnonzero(bags.sizes)
-    if written := [written[at] for at in worded.tolist()]:
-        merge.mail = WrittenMail(
-            senders=[sender for sender, _, _ in written],
-            days=[day_of(time) for _, time, _ in written],
-            draws=[((bits >> 16) % _DRAWS + 0.5) / _DRAWS for _, _, bits in written],
-            rows=[sums.row((sender, MAIL, sums.day(time))) for sender, time, _ in written],
-            bags=bags.take(worded),
+
+    def people(names: list[str], sender: str) -> list[str]:
+        return [one for one in map(identities.__getitem__, names) if one and one != sender]
+
+    readable = []
+    for event, fingerprint in events:
+        names, lists = event.recipients, event.lists
+        if event.bulk:
+            counts["bulk"] += 1
+            continue
+        if lists and event.sender in lists:
+            counts.update(("ignored", "automatic"))
+            continue
+        if (sender := identities[event.sender]) is None:
+            merge.leave_out(event.sender)
+            continue
+        if lists:
+            names = [name for name in names if name not in lists]
+        if wide := len(names) > most_recipients:
+            counts["wide"] += 1
+        answered = [event.replies_to] if event.replies_to else []
+        if answered and answered[0] not in names:
+            names = names + answered
+        # One tie for each address, so that joining two later gives what an alias would have.
+        others = people(answered if wide else names, sender)
+        merge.add_ties(sender, others, merge.sums.day(event.seconds))
+        if (event.text or event.subject or event.terms) and merge.may_read(sender):
+            recipients = tied = sorted(set(others))
+            if wide or lists:
+                recipients = sorted(set(people(names + (lists or []), sender)))
+            public = bool(event.public)
+            message = ReadMessage(sender, recipients, event.seconds, fingerprint, public, tied)
+            if public and event.thread:
+                message.thread, message.subject = event.thread, event.subject
+            readable.append((event, message))
+    return readable
+
+
+def _subject(event: Message) -> Document:
+    return Document(terms={event.subject: 1} if event.subject else None, message=True)
+
+
+def _keep_for_keywords(
+    merge: Merge, messages: list[ReadMessage], bags: list[bytes], subjects: list[bytes]
+) -> None:
+    by_sender = defaultdict(list)
+    for one, bag, subject in zip(messages, bags, subjects, strict=True):
+        facts = (
+            one.fingerprint >> 65,
+            one.time,
+            one.recipients,
+            one.public,
+            one.tied != one.recipients,
         )
-        sums.enter_bags(merge.mail.rows, merge.mail.bags)
+        by_sender[one.sender].append(StoredMessage(*facts, bag, subject))
+    add_messages(merge.transaction, by_sender)
+
+
+def _add_content(
+    merge: Merge, messages: list[ReadMessage], bags: Bags, packed: list[bytes]
+) -> None:
+    sums, worded = merge.sums, np.flatnonzero(bags.sizes).tolist()
+    if written := [messages[at] for at in worded]:
+        merge.mail = WrittenMail(
+            messages=written,
+            rows=[sums.row((one.sender, MAIL, sums.day(one.time))) for one in written],
+            bags=[packed[at] for at in worded],
+        )
+        sums.enter_bags(merge.mail.rows, bags.take(worded))

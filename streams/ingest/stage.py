@@ -6,26 +6,30 @@ from functools import partial
 from typing import Any, NamedTuple, get_args
 
 from tiecast.errors import ConflictError
-from tiecast.models.clock import day_of
+from tiecast.models.clock import SECONDS_PER_DAY, day_of, is_ahead
 from tiecast.models.model import Model
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.state.dedup import Deduplicator
+from tiecast.state.identities import read_rules_version
 from tiecast.state.model_keys import read_model
 from tiecast.state.offsets import Offsets
+from tiecast.state.own import fold_mail, only_foldable
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.rejections import Rejection, add_rejections
 from tiecast.state.tallies import add_days
 from tiecast.state.topic_sums import TopicSums
-from tiecast.streams.events import Event, Message
+from tiecast.streams.events import Bookmark, Email, Event, File, Message, ProfileEvent, Tie, encode
 from tiecast.streams.identity import Identities
-from tiecast.streams.ingest.batch import Batch, Fetch, batches
+from tiecast.streams.ingest.batch import NOT_AN_EVENTS_FAULT, Batch, Fetch, batches, report_failure
 from tiecast.streams.ingest.bookmarks import merge_bookmarks
 from tiecast.streams.ingest.erase import erase, is_forgotten
 from tiecast.streams.ingest.files import merge_files
+from tiecast.streams.ingest.lists import merge_lists
 from tiecast.streams.ingest.merge import Merge
-from tiecast.streams.ingest.messages import merge_messages
+from tiecast.streams.ingest.messages import merge_messages, store_threads
 from tiecast.streams.ingest.people import merge_profiles, merge_ties
+from tiecast.streams.ingest.preferences import merge_preferences
 from tiecast.streams.ingest.reexpress import reexpress, stale_among
 
 __all__ = ["Fetch", "Ingest", "Outcome"]
@@ -34,10 +38,17 @@ __all__ = ["Fetch", "Ingest", "Outcome"]
 LIVE_BATCH = 400
 _FIRST_REJECTIONS = 10
 _KINDS = {kind: kind.__struct_config__.tag for kind in get_args(Event)}
+_HARMLESS = (
+    Email(0, sender="a", recipients=["b"], subject="valve", text="valve"),
+    Bookmark(0, user="a", url="valve", tags=["valve"], text="valve"),
+    File(0, user="a", file="valve", public=True, text="valve"),
+    Tie(0, user="a", other="b"),
+    ProfileEvent(0, user="a", interests=["valve"]),
+)
 
 
 class Outcome(NamedTuple):
-    counts: Counter[str]  # applied, repeated, rejected, ignored, bulk, documents, and by type
+    counts: Counter[str]  # applied, repeated, rejected, documents, by type, and omissions.py's
     first_rejections: list[Rejection]
 
     def add(self, other: "Outcome") -> None:
@@ -57,7 +68,7 @@ class Ingest:
         self._offsets = Offsets(store)
         self._deduplicator = Deduplicator()
         self._lexicon = Lexicon()
-        self._generation = b""
+        self._rules_version = b""
 
     def claim(self, sources: Iterable[str]) -> dict[str, int | None]:
         """Take over partitions, and return the offsets from which to go on."""
@@ -72,17 +83,53 @@ class Ingest:
         """
         outcome = Outcome(Counter(), [])
         for batch in batches(fetches, self._batch_size):
-            counts = self.store.atomically(partial(self._fill, batch, turn))
-            outcome.add(Outcome(counts, batch.rejections))
+            self._commit(batch, turn, outcome)
         return outcome
 
     def forget(self, name: str) -> None:
         """Erase a person and block later events about them."""
-        self.store.atomically(lambda one: erase(self._begin(one), self._identities.person(name)))
+        self.change(lambda merge: erase(merge, self._identities.person(name)))
 
-    def _fill(
-        self, batch: Batch, turn: Callable[[], object], transaction: Transaction
-    ) -> Counter[str]:
+    def change(self, fill: Callable[[Merge], None]) -> None:
+        """Commit something other than a batch, such as an erasure."""
+        self.store.atomically(lambda transaction: fill(self._begin(transaction)))
+
+    def _commit(self, batch: Batch, turn: Callable[[], object], outcome: Outcome) -> None:
+        """An unexpected exception is narrowed, by halves, to the event that is then rejected."""
+        try:
+            merge = self.store.atomically(partial(self._fill, batch, turn))
+        except NOT_AN_EVENTS_FAULT:
+            raise
+        except Exception as error:
+            turn()  # if the batch before failed, that was no fault of this one's
+            if not batch.events:
+                raise
+            self._lexicon, self._rules_version = Lexicon(), b""  # they may be half updated
+            if len(batch) > 1:
+                parts = list(batches(batch.fetches, (len(batch) + 1) // 2))
+            else:
+                self._try_harmless_events()
+                parts = [Batch(batch.fetches, report_failure(error))]
+        else:
+            outcome.add(Outcome(merge.counts, batch.rejections))
+            if people := only_foldable(self.store, merge.changes.own):
+                self.store.atomically(lambda transaction: fold_mail(transaction, people))
+            return
+        for part in parts:
+            self._commit(part, turn, outcome)
+
+    def _try_harmless_events(self) -> None:
+        """Raises if ingest fails whatever the event, when rejecting them all would lose them."""
+        payloads = [encode(event) for event in _HARMLESS]
+        batch = Batch([Fetch("", range(len(payloads)), payloads)])
+        try:
+            self._fill(batch, lambda: None, self.store.transaction())  # and never committed
+        except ConflictError:
+            pass
+        except Exception as error:
+            raise error from None  # the first exception's message may quote its event
+
+    def _fill(self, batch: Batch, turn: Callable[[], object], transaction: Transaction) -> Merge:
         merge = self._begin(transaction)
         # 1. Commit only as the partitions' owner, from the offsets last committed.
         self._offsets.advance(transaction, batch.offsets)
@@ -93,34 +140,41 @@ class Ingest:
             event = batch.events[at]
             events[_KINDS[type(event)]].append((event, batch.fingerprints[at]))
         # 3. Do the heavy part, which needs nothing from the store.
-        merge_messages(merge, events["email"] + events["chat"])
+        messages = merge_messages(merge, events["email"] + events["chat"])
         merge_ties(merge, events["tie"])
         turn()
-        # 4. Erase first: the block makes the place of a `forget` in its batch irrelevant.
+        # 4. Commit erasures and consent first, so that their place in the batch is irrelevant.
         self._forget_first([event.user for event, _ in events["forget"]])
+        merge_preferences(merge, events["preference"], self._begin)
         # 5. Bring busy people up to a new model here, where nothing can conflict with it.
         self._reexpress_authors(batch)
         # 6. Weigh the other events against what is stored, and add everything to the sums.
+        if messages:
+            store_threads(merge, *messages)
         merge_bookmarks(merge, events["bookmark"])
         merge_files(merge, events["file"])
         merge_profiles(merge, events["profile"])
+        merge.add_sums()
+        # 7. Keep lists out of the people, and count.
+        applied = [batch.events[at] for at in new]
+        merge_lists(merge, applied)
         merge.counts.update({kind: len(some) for kind, some in events.items()})
         merge.counts.update(
             applied=len(new), repeated=len(batch.events) - len(new), rejected=len(batch.rejections)
         )
         merge.finish(announce=bool(new))
         add_rejections(transaction, batch.rejections)
-        add_days(transaction, Counter(day_of(batch.events[at].seconds) for at in new))
-        return merge.counts
+        add_days(transaction, _days_of(applied))
+        return merge
 
     def _begin(self, transaction: Transaction) -> Merge:
         """A merge under the current model and identity rules. It commits only while they hold."""
-        generation = transaction.read_generation()
-        if generation != self._generation or not generation:
+        version = read_rules_version(transaction)
+        if version != self._rules_version or not version:
             self.store.refresh()
             self._identities.reload()
             self.model = read_model(self.store, self.model)
-            self._generation = generation
+            self._rules_version = version
         sums = TopicSums(self._lexicon, self.model.topics, self.store.settings.half_life)
         return Merge(transaction, self._identities, sums)
 
@@ -133,7 +187,7 @@ class Ingest:
     def _reexpress_authors(self, batch: Batch) -> None:
         def authors() -> Iterator[str | None]:
             for one in batch.events:
-                yield self._identities[one.sender if isinstance(one, Message) else one.user]
+                yield self._identities[one.author]
 
         while stale := stale_among(self.store, authors()):
             self.store.atomically(partial(self._reexpress, stale))
@@ -141,3 +195,11 @@ class Ingest:
     def _reexpress(self, people: list[str], transaction: Transaction) -> None:
         self._begin(transaction)
         reexpress(transaction, self.model, self._lexicon, people)
+
+
+def _days_of(events: Iterable[Event]) -> dict[int, int]:
+    """What sets the clock. Spam is often wrongly dated, and a date in the future always is."""
+    days = Counter(
+        day_of(one.seconds) for one in events if not (isinstance(one, Message) and one.bulk)
+    )
+    return {day: count for day, count in days.items() if not is_ahead(day * SECONDS_PER_DAY)}

@@ -69,12 +69,9 @@ def test_a_message_with_an_id_repeats_by_id_sender_and_recipients(store):
     assert (counts["applied"], counts["repeated"]) == (2, 1)
 
 
-def test_bulk_and_mass_mail_give_neither_ties_nor_content(store):
-    crowd = [f"p{number}" for number in range(21)]
-    ingest(pinned(store), [mail("ann", crowd, "gas"), mail("ann", ["bob"], "gas", bulk=True)])
+def test_bulk_mail_gives_neither_ties_nor_content(store):
+    ingest(pinned(store), [mail("ann", ["bob"], "gas", bulk=True)])
     assert summary(store) == {"ties": {}, "own": {}, "declared": {}}
-    ingest(store, [mail("ann", crowd[:20], "gas")])
-    assert len(summary(store)["ties"]) == 40
 
 
 def test_one_wrong_date_neither_expires_nor_swamps(new_store):
