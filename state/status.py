@@ -7,7 +7,7 @@ import msgspec
 
 from tiecast.state.changelog import logged_bytes
 from tiecast.state.offsets import read_lag, read_offsets
-from tiecast.state.people import GROUPS, group_key, stale_key
+from tiecast.state.people import GROUPS, count_people, group_key, stale_key
 from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
 from tiecast.state.redis.store import FORMAT_VERSION, Store
 from tiecast.state.rejections import read_rejections
@@ -17,11 +17,10 @@ from tiecast.state.tallies import read_counts
 def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
     """A JSON-ready summary. `overlap` adds how the sources' people meet, which takes longer."""
     keys = store.keys
-    (version, topics, pinned), stale, *sizes = store.read(
+    (version, topics, pinned), stale = store.read(
         [
             ("HMGET", keys.private("model"), "version", "topics", "pinned"),
             ("SCARD", stale_key(keys)),
-            *(("SCARD", group_key(keys, group)) for group in GROUPS),
         ]
     )
     end, progress = read_progress(store)
@@ -34,7 +33,7 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
         "namespace": keys.namespace,
         "settled": not unsettled and not lag,
         "events": read_counts(store),
-        "people": dict(zip(GROUPS, sizes, strict=True)),
+        "people": {group: count_people(store, group) for group in GROUPS},
         "model": {
             "version": version.decode() if version else None,
             "topics": int(topics or 0),

@@ -21,6 +21,10 @@ class StoreError(TiecastError):
     """Redis is reachable but not fit to use."""
 
 
+class StoreBusyError(StoreError):
+    """The store is being emptied or restored."""
+
+
 class BrokerError(TiecastError):
     """Kafka is unreachable, or no longer has what the store needs."""
 

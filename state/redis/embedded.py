@@ -3,7 +3,6 @@
 It listens only on a Unix socket in a folder that the machine's other users cannot enter.
 """
 
-import asyncio
 import contextlib
 import functools
 import hashlib
@@ -15,13 +14,18 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
 import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from tiecast.errors import StoreError
+from tiecast.errors import DeposedError, StoreError
+from tiecast.state.changelog import read_purges
+
+if TYPE_CHECKING:
+    from tiecast.state.redis.store import Store
 
 _LONGEST_SOCKET_PATH = 100
 _SHARED_OPTIONS = {
@@ -59,12 +63,52 @@ def stop_embedded_redis(folder: Path) -> bool:
     return running
 
 
+def purge_history(store: "Store") -> None:
+    """Once the stages have dropped whoever was forgotten, drop them from the embedded files too."""
+    if not _socket_used_by(store.redis):
+        return
+    [erased] = store.read([("HGET", store.keys.meta, "erased")])
+    if erased and not read_purges(store):
+        rewrite_append_only_file(store.redis)
+        transaction = store.transaction()
+        transaction.fence(store.keys.meta, "erased", erased)
+        transaction.write("HDEL", store.keys.meta, "erased")
+        with contextlib.suppress(DeposedError):  # someone else has been forgotten meanwhile
+            transaction.commit()
+
+
 def rewrite_append_only_file(client: redis.Redis) -> None:
-    """It holds every earlier write, of erased people too, until it is rewritten."""
-    while client.info("persistence")["aof_rewrite_in_progress"]:
-        time.sleep(0.05)
-    with contextlib.suppress(redis.ResponseError):  # one began just now, after the erasure
+    """An embedded Redis's holds every earlier write until then. Any other Redis is left alone."""
+
+    def wait_for_rewrite() -> str:
+        state = client.info("persistence")
+        while state["aof_rewrite_in_progress"] or state["aof_rewrite_scheduled"]:
+            time.sleep(0.01)
+            state = client.info("persistence")
+        return str(state["aof_last_bgrewrite_status"])
+
+    if not _is_embedded(client):
+        return
+    wait_for_rewrite()
+    with contextlib.suppress(redis.ResponseError):  # one began just now, which serves as well
         client.bgrewriteaof()
+    if wait_for_rewrite() != "ok":
+        raise StoreError("the embedded Redis could not rewrite its file; see .tiecast/redis.log")
+
+
+def _socket_used_by(client: redis.Redis) -> str | None:
+    socket: str | None = client.get_connection_kwargs().get("path")
+    return socket
+
+
+def _is_embedded(client: redis.Redis) -> bool:
+    with contextlib.suppress(redis.ResponseError, OSError):  # CONFIG is denied or renamed
+        if _socket_used_by(client):
+            # Only the embedded Redis has no port, and keeps its log in its data folder.
+            config: Any = client.config_get("dir", "appendonly", "port")
+            is_alike = (config["appendonly"], config["port"]) == ("yes", "0")
+            return is_alike and Path(config["dir"], "redis.log").exists()
+    return False
 
 
 @contextlib.contextmanager
@@ -154,6 +198,8 @@ def server_program() -> str:
     with FileLock(cache / "redis.lock"):
         if not complete.exists():
             print(f"Installing Redis from conda-forge in {prefix}", file=sys.stderr)
+            import asyncio
+
             asyncio.run(_install(prefix))
             complete.touch()
     return str(prefix / "bin" / "redis-server")

@@ -24,6 +24,9 @@ class Keys:
         self.about = self.public("about")
         self.meta = self.private("meta")
         self.changes = self.private("changes")
+        self.blocks = self.private("blocks")
+        self.freeing = self.private("freeing")
+        self.backup = [self.private("backup"), self.private("backup", "queue")]
 
     def public(self, *parts: str) -> str:
         return f"{self.namespace}:{':'.join(parts)}"

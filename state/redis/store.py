@@ -1,21 +1,39 @@
 """One namespace of one Redis: its format version, its settings, and bulk access to it."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
 
-from tiecast.errors import ConflictError, SettingsError, StoreError
+from tiecast.errors import ConflictError, SettingsError, StoreBusyError, StoreError
 from tiecast.state.changelog import LOG_START
 from tiecast.state.redis import scripts
 from tiecast.state.redis.connection import connect
+from tiecast.state.redis.embedded import rewrite_append_only_file
+from tiecast.state.redis.fitness import refuse_unfit_server
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE, Keys
-from tiecast.state.redis.transaction import Command, Transaction, new_token, requests_of, unpack
+from tiecast.state.redis.transaction import (
+    Argument,
+    Command,
+    Transaction,
+    new_token,
+    pack,
+    requests_of,
+    unpack,
+)
 from tiecast.state.store_settings import CHANGEABLE, StoreSettings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 Result = TypeVar("Result")
+
+# What `about` holds while the namespace is no store.
+_CLEARING, RESTORING = b"clearing", b"restoring"
+_BUSY = {
+    _CLEARING: "the store is being emptied; if that was cut short, run `replay --fresh` again",
+    RESTORING: "the store is being restored; if that was cut short, run `tiecast restore` again",
+}
+_SECONDS_TO_FREE = 3_600  # in case the process is killed
 
 
 class Store:
@@ -26,6 +44,7 @@ class Store:
         self.keys = Keys(namespace)
         self.redis = connect(url)
         self.settings = StoreSettings()
+        self.is_outdated = False  # then it can be read, but must be upgraded before any write
         self.commit_script = self.redis.register_script(scripts.COMMIT)
         self.read_script = self.redis.register_script(scripts.READ)
 
@@ -43,10 +62,11 @@ class Store:
         """Open a store to write, making it if need be. `wanted` are fields of its StoreSettings."""
         store = cls(url, namespace)
         settings = as_store_settings(wanted)
-        store._refuse_unfit_server()
+        refuse_unfit_server(store.redis, store.keys)
         if fresh:
-            store.clear()
-        store.atomically(lambda transaction: store._initialise(transaction, settings))
+            store.clear(keep_blocks=True)
+        if not store.exists():
+            store.atomically(lambda transaction: store._initialise(transaction, settings))
         store.refresh()
         store.require_settings(wanted)
         return store
@@ -66,6 +86,7 @@ class Store:
                 "`tiecast replay` or `tiecast worker` makes one"
             )
         self.settings = msgspec.convert(about["shape"], StoreSettings)
+        self.is_outdated = about["format"] < FORMAT_VERSION or "upgrading" in about
 
     def read(self, commands: Iterable[Command]) -> list[Any]:
         """Run read-only commands in bulk. Replies are raw: bytes, flat lists, and False for nil."""
@@ -80,6 +101,11 @@ class Store:
         return self.read([("HGET", self.keys.meta, "id")])[0] or b""
 
     def transaction(self) -> Transaction:
+        if self.is_outdated:
+            raise StoreError(
+                "the store was made by an earlier tiecast; "
+                "stop that version's workers, and run `tiecast upgrade`"
+            )
         return Transaction(self)
 
     def atomically(self, fill: Callable[[Transaction], Result]) -> Result:
@@ -91,57 +117,54 @@ class Store:
                 transaction.commit()
                 return result
 
-    def clear(self) -> None:
+    @contextlib.contextmanager
+    def freeing_memory(self) -> Iterator[None]:
+        """Meanwhile a full Redis takes any process's commits, except those of new events."""
+        self._write_past_maxmemory("SET", self.keys.freeing, "", "EX", _SECONDS_TO_FREE)
+        try:
+            yield
+        finally:
+            self.redis.delete(self.keys.freeing)
+
+    def clear(self, *, keep_blocks: bool = False) -> None:
         """Delete the namespace. If interrupted, the store is refused until it is cleared again."""
-        with contextlib.suppress(_HalfClearedError):
+        self.empty(_CLEARING)
+        self.redis.delete(self.keys.about, *([] if keep_blocks else [self.keys.blocks]))
+
+    def empty(self, reason: bytes) -> None:
+        """Delete all but the blocks, and refuse every reader and writer until `about` is set."""
+        keys = self.keys
+        with contextlib.suppress(StoreBusyError):
             self._about()
-        self.redis.set(self.keys.about, _CLEARING)
-        self.redis.delete(self.keys.meta, self.keys.private("offsets"))
+        self._write_past_maxmemory("SET", keys.about, reason)
+        self.redis.unlink(keys.meta, keys.private("offsets"), *keys.backup)
         cursor = None
         while cursor != 0:
-            cursor, found = self.redis.scan(cursor or 0, self.keys.public("*"), count=5_000)
-            if doomed := set(found) - {self.keys.about.encode()}:
-                self.redis.unlink(*doomed)
-        self.redis.delete(self.keys.about)
+            cursor, found = self.redis.scan(cursor or 0, keys.public("*"), count=5_000)
+            if doomed := set(found) - {keys.about.encode(), keys.blocks.encode()}:
+                self.redis.delete(*doomed)  # UNLINK would leave a full Redis full for a while
+        rewrite_append_only_file(self.redis)
+
+    def exists(self) -> bool:
+        """Raises StoreError if there is something other than a store that this tiecast reads."""
+        return self._about() is not None
 
     def close(self) -> None:
         self.redis.close()
 
+    def _write_past_maxmemory(self, *command: Argument) -> None:
+        self.redis.register_script(scripts.past_maxmemory(scripts.WRITE))(args=[pack([command])])
+
     def _about(self) -> Mapping[str, Any] | None:
         stored = self.redis.get(self.keys.about)
-        if stored is None:
-            return None
-        if stored == _CLEARING:
-            raise _HalfClearedError("the store is half emptied; run `tiecast replay --fresh` again")
-        try:
-            about = msgspec.json.decode(stored, type=dict[str, Any])
-        except msgspec.DecodeError:
-            about = {}
-        if about.get("format") != FORMAT_VERSION:
-            raise StoreError(
-                f"the store has format {about.get('format', 'unknown')} and this tiecast reads "
-                f"format {FORMAT_VERSION}; upgrade tiecast or choose another --namespace"
-            )
-        return about
+        return read_about(stored) if isinstance(stored, bytes) else None
 
     def _initialise(self, transaction: Transaction, settings: StoreSettings) -> None:
-        if self._about() is None and not transaction.read([("EXISTS", self.keys.about)])[0]:
+        if not transaction.read([("EXISTS", self.keys.about)])[0]:
             write_store_settings(transaction, settings)
             transaction.write(
                 *("HSET", self.keys.meta, "id", new_token(), "log", LOG_START),
                 *("generation", new_token(), "salt", new_token() + new_token()),
-            )
-
-    def _refuse_unfit_server(self) -> None:
-        server = self.redis.info()
-        if int(str(server["redis_version"]).split(".")[0]) < 7:
-            raise StoreError(f"tiecast needs Redis 7 or later, not {server['redis_version']}")
-        if server.get("cluster_enabled"):
-            raise StoreError("tiecast needs one Redis primary, not a cluster")
-        if str(server.get("maxmemory_policy")).startswith("allkeys"):
-            raise StoreError(
-                f"this Redis may evict tiecast's keys (maxmemory-policy is "
-                f"{server['maxmemory_policy']}); set it to noeviction"
             )
 
     def _refuse_conflict(self, name: str, wanted: object) -> None:
@@ -164,11 +187,21 @@ class Store:
 
 
 Reader = Store | Transaction
-_CLEARING = b"clearing"
 
 
-class _HalfClearedError(StoreError):
-    pass
+def read_about(stored: bytes) -> Mapping[str, Any]:
+    if stored in _BUSY:
+        raise StoreBusyError(_BUSY[stored])
+    try:
+        about = msgspec.json.decode(stored, type=dict[str, Any])
+    except msgspec.DecodeError:
+        about = {}
+    if about.get("format") not in (1, FORMAT_VERSION):
+        raise StoreError(
+            f"the store has format {about.get('format', 'unknown')} and this tiecast reads "
+            f"format {FORMAT_VERSION}; upgrade tiecast or choose another --namespace"
+        )
+    return about
 
 
 def as_store_settings(fields: Mapping[str, Any]) -> StoreSettings:

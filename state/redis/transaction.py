@@ -7,9 +7,12 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 import msgpack
+from redis import OutOfMemoryError
 
 from tiecast.errors import ConflictError, DeposedError
 from tiecast.state.changelog import MAX_LOG_BYTES, Changes, encode_changes
+from tiecast.state.redis.fitness import no_right
+from tiecast.state.redis.scripts import COMMIT, past_maxmemory
 
 if TYPE_CHECKING:
     from tiecast.state.redis.store import Store
@@ -54,7 +57,7 @@ class Transaction:
         self.writes: list[Command] = []
         self._fences: list[Command] = []
         self._new_members: tuple[list[str], list[str]] = [], []
-        self._watched: list[bytes | str] = []
+        self._watched: list[bytes] = []
         self._changes: list[Changes] = []
         self._callbacks: list[Callable[[], None]] = []
 
@@ -67,7 +70,7 @@ class Transaction:
         for request in requests_of(commands):
             packed, head = self.store.read_script(keys=[self.keys.meta], args=[request])
             digest = hashlib.sha1(packed, usedforsecurity=False).hexdigest()
-            self._watched += head or b"", request, digest
+            self._watched += head or b"", request, digest.encode()
             replies += unpack(packed)
         return replies
 
@@ -96,17 +99,28 @@ class Transaction:
         self._callbacks.append(callback)
 
     def commit(self) -> None:
-        record = encode_changes(Changes.merged(self._changes)) if self._changes else b""
-        outcome = self.store.commit_script(
-            keys=[self.keys.meta, self.keys.changes],
-            args=[
-                *(pack(self._fences), pack(self._new_members), pack(self.writes)),
-                *(record, new_token(), MAX_LOG_BYTES, *self._watched),
-            ],
-        )
+        store, keys, record = self.store, self.keys, b""
+        writes = self.writes
+        if self._changes:
+            changes = Changes.merged(self._changes)
+            record = encode_changes(changes)
+            if changes.forgotten:
+                writes = [*writes, ("HSET", keys.meta, "erased", new_token())]
+        names = [keys.meta, keys.changes, keys.about, *keys.backup]
+        arguments = [pack(self._fences), pack(self._new_members), pack(writes), record]
+        arguments += [new_token(), b"%d" % MAX_LOG_BYTES, *self._watched]
+        try:
+            outcome = store.commit_script(names, arguments)
+        except OutOfMemoryError:
+            # New events still wait: only the erasure, and what the stages make of it, may pass.
+            if self._new_members[0] or not store.redis.exists(keys.freeing):
+                raise
+            outcome = store.redis.register_script(past_maxmemory(COMMIT))(names, arguments)
         if outcome == b"deposed":
             raise DeposedError("another worker has taken over, or Redis has lost recent writes")
         if outcome == b"conflict":
             raise ConflictError("the state changed while a batch was being merged")
+        if outcome != b"done":
+            raise no_right(keys, outcome.decode())
         for callback in self._callbacks:
             callback()

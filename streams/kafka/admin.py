@@ -15,7 +15,6 @@ from kafka.net import KafkaConnectionManager, NetworkSelector
 from tiecast.errors import BrokerError
 from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
 
-EVENT_PARTITIONS = 6
 _PATIENCE_MS = 10_000
 # The embedded broker garbles its answer to the version handshake of later protocols.
 _EMBEDDED_PROTOCOL = {"api_version": (2, 3)}
@@ -25,7 +24,7 @@ class Admin:
     """Connects when made. Every method may block, and raises BrokerError with the cause."""
 
     def __init__(self, broker: Broker) -> None:
-        self._broker = broker
+        self.broker = broker
         self.is_embedded = _cluster_id(broker).startswith("mockCluster")
         # What any of kafka-python's clients needs for this cluster.
         self.options = broker.client_options() | (_EMBEDDED_PROTOCOL if self.is_embedded else {})
@@ -49,23 +48,33 @@ class Admin:
     def event_partitions(self) -> list[tuple[str, int]]:
         return sorted(
             (topic, partition["partition_index"])
-            for topic, about in self._describe(self._broker.event_topics).items()
+            for topic, about in self._describe(self.broker.event_topics).items()
             for partition in about["partitions"]
         )
 
-    def create_event_topics(self) -> None:
-        self.create(dict.fromkeys(self._broker.event_topics, EVENT_PARTITIONS))
-
-    def create(self, partitions: Mapping[str, int]) -> None:
+    def create(self, partitions: Mapping[str, int], configs: Mapping[str, str] = {}) -> None:
         """Make the topics that are missing, with the cluster's default replication."""
-        missing = sorted(partitions.keys() - self._describe(partitions).keys())
+        if refusals := self.try_to_create(partitions, configs):
+            raise BrokerError(next(iter(refusals.values())))
+
+    def try_to_create(
+        self, partitions: Mapping[str, int], configs: Mapping[str, str] = {}
+    ) -> dict[str, str]:
+        """As `create`, but returns why each topic that cannot be used cannot."""
+        codes = {name: one["error_code"] for name, one in self._ask_about(partitions).items()}
+        refusals = {
+            topic: f"Kafka does not let this user use the topic {topic}"
+            for topic in partitions
+            if codes[topic] == errors.TopicAuthorizationFailedError.errno
+        }
+        missing = [topic for topic in partitions if codes[topic] and topic not in refusals]
         if missing and self.is_embedded:
             # It has no admin API, and makes a topic when a producer first asks about it.
             with closing(kafka.KafkaProducer(**self.options, enable_idempotence=False)) as producer:
                 for topic in missing:
                     producer.partitions_for(topic)
         elif missing:
-            configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES)}
+            configs = {"max.message.bytes": str(MAX_MESSAGE_BYTES), **configs}
             wanted = {
                 one: {"num_partitions": partitions[one], "configs": configs} for one in missing
             }
@@ -73,12 +82,29 @@ class Admin:
                 for answer in self._client.create_topics(wanted, raise_errors=False)["topics"]:
                     error = errors.for_code(answer["error_code"])
                     if error not in (errors.NoError, errors.TopicAlreadyExistsError):
-                        raise BrokerError(
+                        refusals[answer["name"]] = (
                             f"Kafka would not make the topic {answer['name']} "
                             f"({answer['error_message'] or error.message}); "
                             "have its operator create it"
                         )
-                self._client.wait_for_topics(missing, _PATIENCE_MS)
+                self._client.wait_for_topics(list(wanted.keys() - refusals), _PATIENCE_MS)
+        return refusals
+
+    def grow(self, topic: str, partitions: int) -> None:
+        """Add partitions until the topic has that many."""
+        if not self.is_embedded and len(self._describe([topic])[topic]["partitions"]) < partitions:
+            with (
+                naming_the_cause(f"cannot add partitions to {topic}"),
+                suppress(errors.InvalidPartitionsError),  # another worker has just added them
+            ):
+                self._client.create_partitions({topic: partitions})
+
+    def require(self, operation: str, topics: Iterable[str]) -> None:
+        """Refuse to go on without a right. Kafka's clients would meet its lack much later."""
+        for topic, about in self._ask_about(topics).items():
+            is_hidden = about["error_code"] == errors.TopicAuthorizationFailedError.errno
+            if is_hidden or operation not in (about.get("authorized_operations") or [operation]):
+                raise BrokerError(f"Kafka does not let this user {operation} the topic {topic}")
 
     def topic_ids(self, topics: Iterable[str]) -> dict[str, str]:
         """The ids that tell topics from earlier ones of the same name, as far as Kafka answers.
@@ -95,9 +121,11 @@ class Admin:
         return {}
 
     def _describe(self, topics: Iterable[str]) -> dict[str, Any]:
-        with naming_the_cause(f"cannot reach Kafka at {self._broker.address}"):
-            answers = self._client.describe_topics(list(topics))
-        return {one["name"]: one for one in answers if not one["error_code"]}
+        return {name: one for name, one in self._ask_about(topics).items() if not one["error_code"]}
+
+    def _ask_about(self, topics: Iterable[str]) -> dict[str, Any]:
+        with naming_the_cause(f"cannot reach Kafka at {self.broker.address}"):
+            return {one["name"]: one for one in self._client.describe_topics(list(topics))}
 
 
 @contextmanager

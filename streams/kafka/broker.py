@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from tiecast.settings import Settings
 
 EVENT_TOPICS = ("email", "bookmark", "file", "people")
+EVENT_PARTITIONS = 6
 # The largest event, with room for the framing of its record batch.
 MAX_MESSAGE_BYTES = MAX_EVENT_BYTES + 1_024
 _PROTOCOLS = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")

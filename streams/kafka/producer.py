@@ -2,13 +2,17 @@
 
 import atexit
 import logging
+import os
 import threading
+import time
 import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from weakref import WeakSet
 
 import kafka
+import msgspec
 from kafka.errors import KafkaError
 from xxhash import xxh3_128_hexdigest
 
@@ -18,13 +22,15 @@ from tiecast.streams.events import (
     Bookmark,
     Event,
     File,
+    Holds,
     Message,
     decode,
     encode,
+    fields_holding,
 )
 from tiecast.streams.identity import is_left_out
 from tiecast.streams.kafka.admin import Admin, naming_the_cause
-from tiecast.streams.kafka.broker import MAX_MESSAGE_BYTES, Broker
+from tiecast.streams.kafka.broker import EVENT_PARTITIONS, MAX_MESSAGE_BYTES, Broker
 from tiecast.streams.redaction import NameHasher, TextReducer
 
 if TYPE_CHECKING:
@@ -33,6 +39,8 @@ if TYPE_CHECKING:
 Sendable = Mapping[str, Any] | BaseEvent | bytes
 
 _log = logging.getLogger(__name__)
+_SECONDS_BETWEEN_LOOKS = 10  # for added partitions, topics and rights
+_GRACE_SECONDS = 5  # for the client to report a timeout itself, with its cause
 _MOST_UNSENT_BYTES = 32 << 20
 _BYTES_PER_FUTURE = 1_000  # the memory that tracking one unacknowledged event takes
 
@@ -55,37 +63,85 @@ class _Record(NamedTuple):
     event: Sendable
     payload: bytes
     topic: str
-    partition: int
+    spread: int  # picks the partition, modulo their number
 
 
-class Outbox:
+class _Connection:
+    """A Kafka client, which is of use only in the process that made it."""
+
+    def __init__(self, broker: Broker, timeout: float) -> None:
+        with Admin(broker) as admin:
+            refusals = admin.try_to_create(dict.fromkeys(broker.event_topics, EVENT_PARTITIONS))
+        if len(refusals) == len(broker.event_topics):
+            raise BrokerError(refusals[broker.event_topics[0]])
+        # A producer may have rights to some topics only. The others fail their own events.
+        self._refusals = {topic: (cause, time.monotonic()) for topic, cause in refusals.items()}
+        self.timeout, milliseconds = timeout, int(timeout * 1_000)
+        with naming_the_cause(f"cannot reach Kafka at {broker.address}"):
+            self.kafka = kafka.KafkaProducer(
+                **admin.options,
+                # Ingest ignores repeats and order, so a retry needs no sequence numbers.
+                enable_idempotence=False,
+                acks="all",
+                linger_ms=10,
+                batch_size=256 << 10,
+                max_request_size=MAX_MESSAGE_BYTES,
+                delivery_timeout_ms=milliseconds,
+                request_timeout_ms=milliseconds // 2,
+                max_block_ms=milliseconds,
+                metadata_max_age_ms=_SECONDS_BETWEEN_LOOKS * 1_000,
+                reconnect_backoff_max_ms=2_000,
+                metrics_enabled=False,
+            )
+            for topic in set(broker.event_topics) - refusals.keys():
+                self.kafka.partitions_for(topic)
+
+    def send(self, record: _Record) -> Any:
+        """Returns the future acknowledgement, or raises BrokerError."""
+        topic = record.topic
+        cause, refused_at = self._refusals.get(topic, ("", 0))
+        if cause and time.monotonic() < refused_at + _SECONDS_BETWEEN_LOOKS:
+            raise BrokerError(cause)
+        try:
+            partition = record.spread % len(self.kafka.partitions_for(topic))
+        except KafkaError as error:
+            # Or each event in turn would wait out the timeout.
+            self._refusals[topic] = f"{topic}: {error}", time.monotonic()
+            raise BrokerError(self._refusals[topic][0]) from None
+        # A key of the content's own lets a compacted topic drop repeats and nothing else.
+        key = xxh3_128_hexdigest(record.payload).encode()
+        return self.kafka.send(topic, record.payload, key, partition=partition)
+
+    def abandon(self) -> None:
+        """In a forked child. Closing would wait for the parent's thread, and use its sockets."""
+        self.kafka._closed = True
+
+
+class _Outbox:
     """Events that await Kafka's acknowledgement.
 
     With `warn`, the first failure is logged at once, since the next flush may be far off.
     """
 
-    def __init__(self, producer: Any, *, warn: bool) -> None:
-        self._producer, self._warn = producer, warn
+    def __init__(self, *, warn: bool) -> None:
+        self._warn = warn
         self._lock = threading.Lock()
         self._unanswered: list[tuple[Sendable, Any]] = []
         self._failures: list[Failure] = []
-        self._bytes, self._has_warned = 0, False
+        self._bytes, self._deadline, self._has_warned = 0, 0.0, False
 
-    def send(self, record: _Record) -> None:
-        # A key of the content's own lets a compacted topic drop repeats and nothing else.
-        key = xxh3_128_hexdigest(record.payload).encode()
+    def send(self, connection: _Connection, record: _Record) -> None:
         with self._lock:
             try:
-                answer = self._producer.send(
-                    record.topic, record.payload, key, partition=record.partition
-                )
-            except KafkaError as error:
+                answer = connection.send(record)
+            except (KafkaError, BrokerError) as error:
                 self._failures.append(Failure(record.event, str(error)))
                 self._log_once(error)
                 return
             if self._warn:
                 answer.add_errback(self._log_once)
             self._unanswered.append((record.event, answer))
+            self._deadline = time.monotonic() + connection.timeout + _GRACE_SECONDS
             self._bytes += len(record.payload) + _BYTES_PER_FUTURE
             if self._bytes > _MOST_UNSENT_BYTES:
                 self._collect()
@@ -101,7 +157,7 @@ class Outbox:
         # The producer's own flush fails on a batch that was split for its size.
         for event, answer in self._unanswered:
             try:
-                answer.get()
+                answer.get(max(0, self._deadline - time.monotonic()))
             except KafkaError as error:
                 self._failures.append(Failure(event, str(error)))
         self._unanswered, self._bytes = [], 0
@@ -113,7 +169,7 @@ class Outbox:
 
 
 class Producer:
-    """Validates events and sends each to its topic. Any number of threads may share one.
+    """Validates events and sends each to its topic. Threads may share one, and it survives a fork.
 
     With `terms`, text is reduced to word counts here. With `secret`, people are replaced by keyed
     hashes here. A worker then sees no addresses, so give the store's `member_domains`, or a rule
@@ -143,28 +199,10 @@ class Producer:
             domains = [domain.lower() for domain in member_domains]
             by_domain = partial(is_left_out, member_domains=domains, keep_automatic=False)
             self._redactions.append(NameHasher(secret, left_out or by_domain))
-        with Admin(broker) as admin:
-            admin.create_event_topics()
-        milliseconds = int(timeout * 1_000)
-        with naming_the_cause(f"cannot reach Kafka at {broker.address}"):
-            self._kafka = kafka.KafkaProducer(
-                **admin.options,
-                # Ingest ignores repeats and order, so a retry needs no sequence numbers.
-                enable_idempotence=False,
-                acks="all",
-                linger_ms=10,
-                batch_size=256 << 10,
-                max_request_size=MAX_MESSAGE_BYTES,
-                delivery_timeout_ms=milliseconds,
-                request_timeout_ms=milliseconds // 2,
-                max_block_ms=milliseconds,
-                reconnect_backoff_max_ms=2_000,
-                metrics_enabled=False,
-            )
-            self._partitions = {
-                topic: len(self._kafka.partitions_for(topic)) for topic in broker.event_topics
-            }
-        self._outbox = Outbox(self._kafka, warn=True)
+        self._timeout, self._connecting = timeout, threading.Lock()
+        self._connection: _Connection | None = _Connection(broker, timeout)
+        self._outbox = _Outbox(warn=True)
+        _open_producers.add(self)
         atexit.register(self.close)
 
     @classmethod
@@ -173,7 +211,7 @@ class Producer:
 
     def send(self, event: Sendable) -> None:
         """Queue an event, or raise InvalidEventError. Waits for Kafka once in every 32 MB."""
-        self._outbox.send(self._encode(event))
+        self._outbox.send(self._connected(), self._encode(event))
 
     def flush(self) -> None:
         """Wait for Kafka. Raises DeliveryError with every event that failed since the last call."""
@@ -181,9 +219,9 @@ class Producer:
 
     def deliver(self, events: Iterable[Sendable]) -> None:
         """Send these, unless one is invalid, and wait. Raises DeliveryError for these alone."""
-        outbox = Outbox(self._kafka, warn=False)
+        outbox = _Outbox(warn=False)
         for record in [self._encode(event) for event in events]:
-            outbox.send(record)
+            outbox.send(self._connected(), record)
         outbox.flush()
 
     def close(self) -> None:
@@ -192,13 +230,26 @@ class Producer:
         try:
             self.flush()
         finally:
-            self._kafka.close(timeout=5)
+            if self._connection:
+                self._connection.kafka.close(timeout=5)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _connected(self) -> _Connection:
+        with self._connecting:
+            self._connection = self._connection or _Connection(self._broker, self._timeout)
+            return self._connection
+
+    def _start_over(self) -> None:
+        """After a fork. What was queued is the parent's to deliver."""
+        if self._connection:
+            self._connection.abandon()
+        self._connection, self._connecting = None, threading.Lock()
+        self._outbox = _Outbox(warn=True)
 
     def _encode(self, given: Sendable) -> _Record:
         try:
@@ -208,13 +259,26 @@ class Producer:
         event = decode(payload)
         for redact in self._redactions:
             redact(event)
-        if self._redactions:
+        if self._redactions or _has_cleaned_location(event, payload):
             payload = encode(event)
         name, subject = _route(event)
-        topic = self._broker.topic(name)
-        return _Record(
-            given, payload, topic, zlib.crc32(subject.encode()) % self._partitions[topic]
-        )
+        return _Record(given, payload, self._broker.topic(name), zlib.crc32(subject.encode()))
+
+
+_open_producers: WeakSet[Producer] = WeakSet()
+os.register_at_fork(after_in_child=lambda: [one._start_over() for one in _open_producers])
+
+
+@cache
+def _location_fields(kind: type[BaseEvent]) -> tuple[str, ...]:
+    return fields_holding(kind, Holds.LOCATION)
+
+
+def _has_cleaned_location(event: Event, payload: bytes) -> bool:
+    """Then the payload may hold a credential, which Kafka must not keep."""
+    fields = [name for name in _location_fields(type(event)) if getattr(event, name)]
+    given = msgspec.json.decode(payload, type=dict[str, msgspec.Raw]) if fields else {}
+    return any(msgspec.json.decode(given[name]) != getattr(event, name) for name in fields)
 
 
 def _route(event: Event) -> tuple[str, str]:

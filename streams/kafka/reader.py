@@ -23,10 +23,11 @@ def source_of(topic: str, partition: int) -> str:
 def read_everything(broker: Broker) -> Iterator[bytes]:
     """The payloads that the event topics hold now."""
     with Admin(broker) as admin:
+        admin.require("READ", broker.event_topics)
         spans = dict.fromkeys(admin.event_partitions(), range(2**62))
     if not spans:
         raise BrokerError(f"Kafka at {broker.address} has no {broker.topic('*')} topics")
-    return filter(None, (record.value for record in _read(admin, spans)))
+    return filter(None, (record.value for record in read_records(admin, spans)))
 
 
 def read_places(broker: Broker, places: Iterable[tuple[str, int]]) -> Iterator[bytes]:
@@ -40,12 +41,12 @@ def read_places(broker: Broker, places: Iterable[tuple[str, int]]) -> Iterator[b
             for partition in admin.event_partitions()
             if (offsets := wanted.get(source_of(*partition)))
         }
-    for record in _read(admin, spans) if spans else ():
+    for record in read_records(admin, spans) if spans else ():
         if record.offset in wanted[source_of(record.topic, record.partition)]:
             yield record.value or b""
 
 
-def _read(admin: Admin, spans: Mapping[tuple[str, int], range]) -> Iterator[Any]:
+def read_records(admin: Admin, spans: Mapping[tuple[str, int], range]) -> Iterator[Any]:
     """The records in each partition's span of offsets, and perhaps a few after it."""
     with (
         naming_the_cause("cannot read from Kafka"),

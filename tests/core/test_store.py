@@ -71,7 +71,7 @@ def test_the_log_is_bounded_and_a_reader_notices_the_gap(store, monkeypatch):
 def test_an_unknown_format_is_refused_untouched(store, about, fresh):
     store.redis.set(store.keys.about, about)
     before = everything_in(store)
-    with pytest.raises(StoreError, match="reads format 1"):
+    with pytest.raises(StoreError, match="reads format 2"):
         Store.create(store.url, store.keys.namespace, fresh=fresh)
     assert everything_in(store) == before
 

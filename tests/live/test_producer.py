@@ -120,3 +120,32 @@ def test_unreachable_kafka_is_one_line(cli, arguments):
         result = cli(*arguments, "--kafka", address, input=lines([mail(1)]))
     assert result.exit_code == 1
     assert result.stderr == f"Error: cannot reach Kafka at {address}: Connection refused\n"
+
+
+def test_forked_children_deliver_and_leave_the_parents_events_to_it(live):
+    program = f"""
+import os
+from tiecast import Producer
+from tiecast.streams.kafka.broker import Broker
+producer = Producer(Broker({live.broker.address!r}, {live.broker.topic_prefix!r}), timeout=20)
+producer.send({mail(1)!r})
+if (child := os.fork()) == 0:
+    producer.deliver([{mail(2)!r}])
+    producer.send({mail(3)!r})
+else:
+    assert os.waitpid(child, 0)[1] == 0
+    producer.deliver([{mail(4)!r}])
+"""
+    subprocess.run([sys.executable, "-c", program], check=True, timeout=120)
+    assert sorted(event["time"] for event in held(live)) == [1, 2, 3, 4]
+
+
+def test_kafka_never_sees_a_credential_in_a_url(live, send):
+    url = "https://ann:hunter2@x.org/page?token=SECRET"
+    send([{"type": "bookmark", "time": 1, "user": "ann", "url": url}])
+    assert [event["url"] for event in held(live)] == ["https://x.org/page"]
+
+
+def test_a_preference_goes_with_the_other_events_about_people(live, send):
+    send([{"type": "preference", "time": 1, "user": "ann", "hide": ["golf"]}])
+    assert [source.split("/")[0] for source in live.ends()] == [live.broker.topic("people")]

@@ -1,10 +1,14 @@
 """The commands under "Run the service" in --help."""
 
+import contextlib
 import json
+import os
 import re
 import shlex
 import signal
+import tempfile
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote
 
@@ -12,7 +16,7 @@ import click
 import msgspec
 
 from tiecast.commands.options import with_settings
-from tiecast.errors import InputError, SettingsError
+from tiecast.errors import InputError, SettingsError, StoreBusyError
 from tiecast.settings import EMBEDDED_FOLDER, Settings
 from tiecast.state.store_settings import CHANGEABLE
 
@@ -164,18 +168,25 @@ def configure_command(reset: tuple[str, ...], settings: Settings) -> None:
     Running workers follow. --topics and --min-writers apply from the next `tiecast retrain`.
     """
     from tiecast.commands.progress import stage_progress
+    from tiecast.state.changelog import Changes
+    from tiecast.state.identities import note_new_rules
     from tiecast.state.redis.store import as_store_settings, write_store_settings
     from tiecast.state.redis.transaction import Transaction
+    from tiecast.streams.ingest.identity_rules import add_rules
     from tiecast.streams.replay import settle
 
     store = settings.open_store()
     wanted = settings.shaping()
     store.require_settings({name: wanted[name] for name in wanted.keys() - CHANGEABLE})
-    if not reset and not wanted.keys() & CHANGEABLE:
-        raise SettingsError(f"name what to change: --{', --'.join(_OPTIONS)}")
+    if not reset and not wanted.keys() & CHANGEABLE and settings.sensitive is None:
+        raise SettingsError(f"name what to change: --{', --'.join(_OPTIONS)}, --sensitive")
+    if settings.sensitive is not None:
+        identities = settings.identities(store)
+        store.atomically(lambda one: add_rules(one, identities, {}, [], [], settings.sensitive))
 
     def change(transaction: Transaction) -> None:
-        transaction.start_generation()
+        note_new_rules(transaction)
+        transaction.announce(Changes(settings=True))
         store.refresh()
         fields = msgspec.structs.asdict(store.settings) | wanted
         kept = {name: one for name, one in fields.items() if name.replace("_", "-") not in reset}
@@ -241,6 +252,77 @@ def export_command(what: str, settings: Settings) -> None:
                 bar.update()
 
 
+@click.command("backup")
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+@with_settings
+def backup_command(path: Path, settings: Settings) -> None:
+    """Write the store, as it is at one moment, to a file.
+
+    Workers and lookups go on meanwhile. Only you can read the file.
+    """
+    from tiecast.commands.progress import progress_bar
+    from tiecast.state.backup import write_backup
+
+    store = settings.open_store()
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise InputError(f"cannot write {path}: name an ordinary file in a folder that exists")
+    # An earlier backup of that name is replaced only by a whole one.
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".tiecast-") as folder:
+        partial = Path(folder, "backup")
+        partial.touch(0o600)
+        with partial.open("wb") as file, progress_bar("backup", unit=" keys") as bar:
+            for keys in write_backup(store, file):
+                bar.update(keys)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    click.echo(f"Wrote {path}: {path.stat().st_size:,} bytes.", err=True)
+
+
+@click.command("restore")
+@click.argument(
+    "path", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@click.option("--replace", is_flag=True, help="Delete the store that is there now.")
+@with_settings
+def restore_command(path: Path, replace: bool, settings: Settings) -> None:
+    """Bring a store back from a backup.
+
+    Workers wait, and then read Kafka again from the backup's offsets. Whoever has been forgotten
+    since stays forgotten.
+    """
+    from tiecast.commands.progress import stage_progress
+    from tiecast.state.backup import check_backup, restore_backup
+    from tiecast.state.redis.fitness import refuse_unfit_server
+    from tiecast.state.redis.store import Store
+    from tiecast.streams.identity import secret_check
+    from tiecast.streams.ingest.erase import adopt_blocks
+    from tiecast.streams.kafka.blocks import fetch_blocks
+    from tiecast.streams.kafka.broker import Broker
+    from tiecast.streams.replay import settle
+
+    # All that can be wrong shows before anything is deleted.
+    if check_backup(path).get("secret_check") != secret_check(settings.secret):
+        raise SettingsError("TIECAST_SECRET must be as it was when the backup's store was made")
+    store = Store(settings.redis_url(write=True), settings.namespace)
+    refuse_unfit_server(store.redis, store.keys)
+    with contextlib.suppress(StoreBusyError):
+        if store.exists() and not replace:
+            raise InputError(
+                f"the namespace `{settings.namespace}` has a store; "
+                "give --replace, or another --namespace"
+            )
+    kept_in_kafka = fetch_blocks(Broker.from_settings(settings)) if settings.kafka else {}
+
+    kept_in_backup = restore_backup(store, path)
+    store = settings.open_store()
+    for blocks in kept_in_backup, kept_in_kafka:
+        adopt_blocks(store, settings.identities(store), blocks)
+    with stage_progress() as on_progress:
+        settle(store, on_progress=on_progress)
+    click.echo(f"Restored {path}.", err=True)
+
+
 @click.command("stop")
 def stop_command() -> None:
     """Stop this folder's embedded Redis. Its data stays."""
@@ -256,5 +338,7 @@ COMMANDS = [
     configure_command,
     forget_command,
     export_command,
+    backup_command,
+    restore_command,
     stop_command,
 ]

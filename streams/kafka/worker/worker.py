@@ -14,7 +14,7 @@ from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
 from tiecast.streams.ingest.stage import Ingest
 from tiecast.streams.kafka.admin import Admin
-from tiecast.streams.kafka.broker import Broker
+from tiecast.streams.kafka.broker import EVENT_PARTITIONS, Broker
 from tiecast.streams.kafka.worker.assignor import Assignor
 from tiecast.streams.kafka.worker.feed import Feed
 from tiecast.streams.kafka.worker.member import Assignment, KafkaBusyError, Member, Records
@@ -50,7 +50,7 @@ class Worker:
         self._admin = Admin(broker)
         self.stages = StageProcesses(self._stage_of.values())
         self._ingest: Ingest | None = self._open()
-        self._admin.create_event_topics()
+        self._admin.create(dict.fromkeys(broker.event_topics, EVENT_PARTITIONS))
         self._admin.create(dict.fromkeys(self._stage_of, 1))
         namespace = self.store.keys.namespace
         group = namespace if namespace == broker.topic_prefix else broker.topic(namespace)
