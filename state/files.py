@@ -27,6 +27,14 @@ class Content(msgspec.Struct, array_like=True, order=True, frozen=True, gc=False
     bag: bytes  # packed term counts
 
 
+class Personal(msgspec.Struct, array_like=True, order=True, frozen=True, gc=False):
+    """A user's latest personal event. Others may have other files of the same name."""
+
+    time: float
+    deleted: bool
+    bag: bytes = b""  # packed term counts
+
+
 class FileRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=True, gc=False):
     time: float
     hidden: bool  # by the latest event: private or deleted
@@ -35,8 +43,7 @@ class FileRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
     content: Content | None = None
     # When someone who does not count last hid it. Forgetting them must not put it back on show.
     withdrawn: float | None = None
-    # Only in a user's part: the packed term counts of their latest event, if that was personal.
-    personal: bytes | None = None
+    personal: Personal | None = None  # only in a user's part
 
     @property
     def is_listed(self) -> bool:
@@ -57,26 +64,37 @@ class FileRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
         """Both together. Order and repetition do not matter."""
         if other is None:
             return self
-        latest = max(self, other, key=_precedence)
+        time, hidden = max((self.time, self.hidden), (other.time, other.hidden))
+        personal = max(filter(None, (self.personal, other.personal)), default=None)
+        if personal and (personal.time, False) < (time, hidden):
+            personal = Personal(personal.time, deleted=True)
         return FileRecord(
-            latest.time,
-            latest.hidden,
+            time,
+            hidden,
             self.name or other.name,
             _later(self.opened, other.opened),
             max(filter(None, (self.content, other.content)), default=None),
             _later(self.withdrawn, other.withdrawn),
-            latest.personal,
+            personal,
         )
 
+    @property
+    def kept(self) -> Personal | None:
+        """The user's personal copy, unless it has been deleted or made public since."""
+        return self.personal if self.personal and not self.personal.deleted else None
+
     def shared(self) -> "FileRecord":
-        """What a user's part adds to the file's record."""
-        return self if self.personal is None else replace(self, personal=None)
+        """What a user's part adds to the record. To make personal what one shared withdraws it."""
+        if self.personal is None:
+            return self
+        withdrawing = None if self.opened is None else FileRecord(self.personal.time, hidden=True)
+        return replace(self, personal=None).joined(withdrawing)
 
     def backdated(self) -> "FileRecord":
         """With its times in the future put before all others, so that any event replaces it."""
         record, content = self, self.content
         if is_ahead(self.time):
-            record = replace(record, time=-math.inf, personal=None)
+            record = replace(record, time=-math.inf)
         if self.withdrawn is not None and is_ahead(self.withdrawn):
             record = replace(record, withdrawn=-math.inf)
         if content is not None and is_ahead(content.time):
@@ -84,8 +102,9 @@ class FileRecord(msgspec.Struct, array_like=True, omit_defaults=True, frozen=Tru
         return record
 
 
-def _precedence(record: FileRecord) -> tuple[float, bool, bool, bytes]:
-    return record.time, record.hidden, record.personal is None, record.personal or b""
+def personal_part(time: float, bag: bytes | None) -> FileRecord:
+    """A user's part that holds only their personal copy, or with no `bag` its deletion."""
+    return FileRecord(-math.inf, hidden=True, personal=Personal(time, bag is None, bag or b""))
 
 
 def withdrawal(time: float | None) -> FileRecord:

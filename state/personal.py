@@ -26,6 +26,6 @@ def read_personal(reader: Reader, people: Sequence[str]) -> list[list[PersonalDo
         for person, posts in zip(people, read_all_posts(reader, people), strict=True)
     }
     for _, person, part in read_parts_of(reader, people):
-        if part.personal is not None:
-            found[person].append(PersonalDocument(FILE, part.time, part.personal))
+        if kept := part.kept:
+            found[person].append(PersonalDocument(FILE, kept.time, kept.bag))
     return [sorted(documents) for documents in found.values()]

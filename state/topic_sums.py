@@ -57,8 +57,8 @@ class TopicSums:
     ) -> None:
         """Count a file for those of the users whose part makes them its readers or its keeper."""
         for user, part in parts:
-            if part.personal is not None:
-                self.enter((user, FILE, self.day(part.time)), part.personal, sign)
+            if kept := part.kept:
+                self.enter((user, FILE, self.day(kept.time)), kept.bag, sign)
             elif user != WHOLE and part.opened is not None and record.bag is not None:
                 self.enter((user, FILE, self.day(part.opened)), record.bag, sign)
 

@@ -56,11 +56,11 @@ def describe_person(store: Store, person: str, lexicon: Lexicon) -> dict[str, An
         ],
         "files": [
             {
-                "day": _date_of(part.time),
-                "state": "personal" if part.personal else "withdrawn" if part.hidden else "public",
+                "day": _date_of(part.kept.time if part.kept else part.time),
+                "state": "personal" if part.kept else "withdrawn" if part.hidden else "public",
                 "file": part.name or None,
                 "title": part.title or None,
-                "words": words(part.personal or (part.content.bag if part.content else None)),
+                "words": words(content.bag if (content := part.kept or part.content) else None),
             }
             for _, _, part in read_parts_of(store, [person])
         ],

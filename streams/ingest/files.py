@@ -1,5 +1,6 @@
 """Files: a public one counts once for each person who shared or opened it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 
@@ -11,6 +12,7 @@ from tiecast.state.files import (
     Content,
     FileRecord,
     file_id,
+    personal_part,
     read_all_parts,
     read_file_ids,
     read_parts,
@@ -26,13 +28,16 @@ Parts = Mapping[str, FileRecord]
 
 def merge_files(merge: Merge, events: list[tuple[File, int]]) -> None:
     incoming = _incoming_parts(merge, [event for event, _ in events])
-    stored = dict(zip(incoming, read_parts(merge.transaction, list(incoming)), strict=True))
+    places = list(incoming | dict.fromkeys((file, WHOLE) for file, _ in incoming))
     before: dict[str, dict[str, FileRecord]] = defaultdict(dict)
-    after: dict[str, dict[str, FileRecord]] = defaultdict(dict)
-    for (file, user), old in stored.items():
-        after[file][user] = incoming[file, user].joined(old and old.backdated())
+    for (file, user), old in zip(places, read_parts(merge.transaction, places), strict=True):
         if old is not None:
             before[file][user] = old
+    after: dict[str, dict[str, FileRecord]] = {}
+    for (file, user), part in incoming.items():
+        if file not in after:
+            after[file] = {who: old.backdated() for who, old in before[file].items()}
+        _join(after[file], user, part)
     # A change of content or visibility moves every reader, not only this batch's.
     moved = [
         file
@@ -55,8 +60,9 @@ def erase_files(merge: Merge, person: str) -> None:
         gone = parts.pop(person, None)
         if record is None or gone is None:
             continue  # read across another commit, so this one will conflict
-        gone = gone.backdated()
-        whole = withdrawal(record.withdrawn).joined(withdrawal(gone.time) if gone.hidden else None)
+        gone = gone.backdated().shared()
+        hid = gone.hidden and gone.time > -math.inf
+        whole = withdrawal(record.withdrawn).joined(withdrawal(gone.time) if hid else None)
         for part in parts.values():
             whole = whole.joined(part.backdated().shared())
         _replace(merge, file, parts | {WHOLE: record}, parts | {WHOLE: whole})
@@ -66,17 +72,25 @@ def erase_files(merge: Merge, person: str) -> None:
 
 
 def move_files(merge: Merge, alias: str, person: str) -> None:
-    """Join an alias's part of each file to the person's. No file's record changes."""
+    """Join an alias's part of each file to the person's."""
     transaction = merge.transaction
     moved = read_parts_of(transaction, [alias])
-    stored = read_parts(
-        transaction, [(file, who) for file, _, _ in moved for who in (WHOLE, person)]
-    )
-    for (file, _, part), record, old in zip(moved, stored[::2], stored[1::2], strict=True):
+    files = [file for file, _, _ in moved]
+    records = read_parts(transaction, [(file, WHOLE) for file in files])
+    everyone = read_all_parts(transaction, files)
+    for (file, _, part), record, parts in zip(moved, records, everyone, strict=True):
         if record is not None:
-            before = {WHOLE: record} | ({person: old} if old else {})
-            _replace(merge, file, before, {WHOLE: record, person: part.joined(old)})
+            parts.pop(alias, None)
+            before, after = parts | {WHOLE: record}, parts | {WHOLE: record}
+            _join(after, person, part)
+            _replace(merge, file, before, after)
         write_parts(transaction, {(file, alias): None})
+
+
+def _join(parts: dict[str, FileRecord], user: str, part: FileRecord) -> None:
+    """Add to a user's part, and so to the file's record."""
+    parts[user] = part.joined(parts.get(user))
+    parts[WHOLE] = parts[user].shared().joined(parts.get(WHOLE))
 
 
 def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
@@ -91,7 +105,7 @@ def _replace(merge: Merge, file: str, before: Parts, after: Parts) -> None:
 
 
 def _incoming_parts(merge: Merge, events: list[File]) -> dict[tuple[str, str], FileRecord]:
-    """By (file id, user), and by (file id, WHOLE) for everyone together."""
+    """By (file id, user), and by (file id, WHOLE) for a withdrawal by someone who is left out."""
     users = [merge.author(event) for event in events]
     counted = [
         bool(user) and not is_withdrawal(one) for user, one in zip(users, events, strict=True)
@@ -107,18 +121,19 @@ def _incoming_parts(merge: Merge, events: list[File]) -> dict[tuple[str, str], F
     incoming: dict[tuple[str, str], FileRecord] = {}
     for at, (event, user) in enumerate(zip(events, users, strict=True)):
         time, name = event.seconds, event.file
-        if event.deleted or not event.public:
-            part = (
-                FileRecord(time, hidden=True, personal=bags.get(at)) if user else withdrawal(time)
-            )
+        if event.personal and not event.public:
+            if not user:
+                continue
+            part = personal_part(time, bags.get(at))
+        elif event.deleted or not event.public:
+            part = FileRecord(time, hidden=True) if user else withdrawal(time)
         elif user:
             content = _content(event, bags[at]) if at in bags else None
             part = FileRecord(time, False, name, time, content)
         else:
             continue
-        file = file_id(name)
-        incoming[file, user or WHOLE] = part.joined(incoming.get((file, user or WHOLE)))
-        incoming[file, WHOLE] = part.shared().joined(incoming.get((file, WHOLE)))
+        place = file_id(name), user or WHOLE
+        incoming[place] = part.joined(incoming.get(place))
     return incoming
 
 

@@ -13,6 +13,7 @@ from tiecast.models.messages import ReadMessage
 from tiecast.models.own import MAIL
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Document
+from tiecast.models.text.own_words import bare_subject
 from tiecast.state.messages import StoredMessage, add_messages
 from tiecast.streams.catalogue.threads import merge_threads
 from tiecast.streams.events import Message
@@ -94,7 +95,7 @@ def _add_ties(merge: Merge, events: list[tuple[Message, int]]) -> list[Readable]
 
 
 def _subject(event: Message) -> Document:
-    return Document(terms={event.subject: 1} if event.subject else None, message=True)
+    return Document(event.subject and bare_subject(event.subject), message=True)
 
 
 def _keep_for_keywords(

@@ -55,6 +55,8 @@ def _random_event(draw):
     words = draw.choices(WORDS, k=draw.randrange(4))
     kind = draw.choice(["email", "email", "chat", "bookmark", "bookmark", "file", "tie", "profile"])
     shown = {"public": draw.random() < 0.8, "deleted": draw.random() < 0.15}
+    if not shown["public"] and len(words) % 2:
+        shown["personal"] = True
     if kind in ("email", "chat"):
         recipients = draw.choices(PEOPLE, k=draw.randrange(4))
         return mail(user, recipients, " ".join(words), bulk=draw.random() < 0.1) | {"type": kind}
@@ -98,10 +100,16 @@ def expected_summary(events, today=None, half_life=None):
         return 0.5 ** (max(today - event["time"] // DAY, 0) / half_life) if half_life else 1
 
     ties, posts, fields, files, contents, opened = Counter(), {}, {}, {}, {}, {}
-    documents = defaultdict(list)
+    documents, personal = defaultdict(list), {}
+    ever_opened = {
+        (one["user"], one["file"])
+        for one in events
+        if one["type"] == "file" and one["public"] and not one["deleted"]
+    }
     for event in sorted(events, key=lambda event: event["time"]):
         kind, user = event["type"], event.get("user")
         shown = event.get("public") and not event.get("deleted")
+        kept = event.get("personal") and not event["deleted"]
         if kind in ("email", "chat") and not event["bulk"]:
             for other in set(event["recipients"]):
                 ties[event["sender"], other] += weight(event)
@@ -109,8 +117,13 @@ def expected_summary(events, today=None, half_life=None):
         elif kind == "tie":
             ties[user, event["other"]] += event["count"] * weight(event)
         elif kind == "bookmark":
-            posts[user, event["url"]] = (event["tags"] if shown else [], weight(event))
+            posts[user, event["url"]] = (event["tags"] if shown or kept else [], weight(event))
+        elif kind == "file" and event.get("personal"):
+            personal[user, event["file"]] = kept and (event["text"].split(), weight(event))
+            if (user, event["file"]) in ever_opened:
+                files[event["file"]] = False
         elif kind == "file":
+            personal.pop((user, event["file"]), None)
             files[event["file"]] = shown
             if shown:
                 opened[user, event["file"]] = weight(event)
@@ -120,8 +133,11 @@ def expected_summary(events, today=None, half_life=None):
             fields |= {(user, name): event for name in ("interests", "manager") if name in event}
     for (user, _), document in posts.items():
         documents[user, 0.4, "bookmark"].append(document)
-    for (user, file), share in opened.items():
-        documents[user, 0.2, "file"].append((contents.get(file, []) if files[file] else [], share))
+    for user, file in opened.keys() | personal.keys():
+        words = contents.get(file, []) if files.get(file) and (user, file) in opened else []
+        documents[user, 0.2, "file"].append(
+            personal.get((user, file)) or (words, opened.get((user, file), 0))
+        )
     for (user, name), event in fields.items():
         if name == "manager" and event["manager"]:
             ties[user, event["manager"]] += weight(event)
