@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple, get_args
 
 import msgspec
 
-from tiecast.state.redis.keys import Keys
 from tiecast.state.redis.store import Reader, Store
 from tiecast.state.redis.transaction import Transaction, new_token
 
@@ -37,18 +36,13 @@ encode_block = msgspec.msgpack.Encoder().encode
 decode_block = msgspec.msgpack.Decoder(Block).decode
 
 
-def blocks_key(keys: Keys) -> str:
-    """The one key that outlives an emptying of the store."""
-    return keys.private("blocks")
-
-
 def read_identity_rules(reader: Reader) -> IdentityRules:
     keys, rules = reader.keys, get_args(Rule)
     salt, aliases, blocks, *members = reader.read(
         [
             ("HGET", keys.meta, "salt"),
             ("HGETALL", keys.public("aliases")),
-            ("HGETALL", blocks_key(keys)),
+            ("HGETALL", keys.blocks),
             *(("SMEMBERS", keys.private(rule)) for rule in rules),
         ]
     )
@@ -88,12 +82,12 @@ def remove_aliases(transaction: Transaction, names: Iterable[str]) -> None:
 
 def read_blocks(reader: Reader) -> dict[bytes, bytes]:
     """Each block as a key and a value that name nobody, to be kept elsewhere."""
-    [flat] = reader.read([("HGETALL", blocks_key(reader.keys))])
+    [flat] = reader.read([("HGETALL", reader.keys.blocks)])
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def write_blocks(transaction: Transaction, blocks: Mapping[bytes, Block]) -> None:
-    key = blocks_key(transaction.keys)
+    key = transaction.keys.blocks
     transaction.writes += [("HSET", key, name, encode_block(one)) for name, one in blocks.items()]
 
 

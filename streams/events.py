@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Meta
 
 from tiecast.errors import InvalidEventError
+from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_person
 from tiecast.models.privacy.urls import clean_url
 
@@ -218,10 +219,6 @@ def rename_people(event: Event, rename: Callable[[str], str]) -> None:
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)
 encode = msgspec.json.Encoder().encode
-
-
-def is_ahead(seconds: float) -> bool:
-    return seconds > datetime.now(UTC).timestamp() + 86_400
 
 
 def epoch_seconds(time: float | str) -> float:

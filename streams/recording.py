@@ -50,7 +50,7 @@ class Anonymiser:
         self._numbers: dict[tuple[str, object], int] = {}
         self._given: Counter[str] = Counter()
         self._name_parts: set[str] = set()
-        self._reduce = TextReducer()
+        self._reduce = TextReducer(drop_surnames=True)
 
     def __call__(self, events: list[Event]) -> Iterator[Event]:
         for event in events:

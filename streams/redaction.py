@@ -22,10 +22,11 @@ class TextReducer:
     (None, None, {'gas': 2, 'pipelines': 1})
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, drop_surnames: bool = False) -> None:
         from tiecast.models.text.lexicon import Document, Lexicon
 
         self._document, self._lexicon = Document, Lexicon()
+        self._drop_surnames = drop_surnames
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
@@ -39,7 +40,10 @@ class TextReducer:
         body = "\n".join(filter(None, texts.values()))
         document = self._document(subject, body, getattr(event, terms), isinstance(event, Message))
         with self._lock:
-            setattr(event, terms, self._lexicon.read([document]).counts(0))
+            bags = self._lexicon.read([document])
+            setattr(
+                event, terms, (bags.without_surnames() if self._drop_surnames else bags).counts(0)
+            )
 
 
 class NameHasher:

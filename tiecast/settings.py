@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -119,7 +120,10 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             )
         from tiecast.state.redis.embedded import embedded_redis
 
-        return embedded_redis(EMBEDDED_FOLDER)
+        url = embedded_redis(EMBEDDED_FOLDER)
+        if not write:
+            self._upgrade(url, settle=True)  # nobody else would: it is this folder's own
+        return url
 
     def open_store(self, *, write: bool = False, fresh: bool = False) -> "Store":
         """To write: make the store if need be, and give it the identity rules and pinned model."""
@@ -131,12 +135,13 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
         # All that can be wrong with the settings shows before `fresh` deletes anything.
         as_store_settings(self.shaping())
-        aliases = self._alias_table()
+        aliases = self.alias_table()
         if self.model:
             from tiecast.streams.train.pinning import load_pinned, pin
 
             model = load_pinned(self.model, self.topics)
         url = self.redis_url(write=True)
+        self._upgrade(url, only_blocks=fresh)
         store = Store.create(url, self.namespace, fresh=fresh, **self.shaping())
         if aliases or self.excluded or self.ties_only or self.sensitive is not None:
             rules = self.identities(store), aliases, self.excluded, self.ties_only, self.sensitive
@@ -150,7 +155,20 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
         return Identities(store, self.secret)
 
-    def _alias_table(self) -> Aliases:
+    def _upgrade(self, url: str, *, only_blocks: bool = False, settle: bool = False) -> None:
+        from tiecast.state.redis.store import Store
+
+        with closing(Store(url, self.namespace)) as store:
+            with suppress(StoreError):  # whoever opens the store next says what is wrong
+                store.refresh()
+            if store.is_outdated:
+                from tiecast.streams import replay, upgrade
+
+                (upgrade.convert_blocks if only_blocks else upgrade.upgrade)(store)
+                if settle:
+                    replay.settle(store)
+
+    def alias_table(self) -> Aliases:
         if isinstance(self.aliases, str):
             table = _read_toml(Path(self.aliases))
             inner = table.get("aliases")

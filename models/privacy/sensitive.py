@@ -24,8 +24,8 @@ Group = Literal[
 
 _WORD = re.compile(r"[^\W_]+")
 _ISSUED_TOKEN = re.compile(
-    r"(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k[_-](?:live|test|proj)[_-]|akia|aiza|eyj)"
-    r"[\w.-]{12,}",
+    r"(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|[sr]k[_-](?:live|test|proj)[_-])[\w.-]{12,}"
+    r"|akia[a-z\d]{16}\b|aiza[\w-]{35}|eyj[\w.-]{16,}",
     re.ASCII | re.IGNORECASE,
 )
 # Letters and digits that change places three times (tr0ub4dor), or a long run with no vowel.

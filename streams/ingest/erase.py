@@ -2,14 +2,15 @@
 
 import contextlib
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import msgspec
 from msgspec.structs import replace
 
+from tiecast.state.changelog import request_purge
 from tiecast.state.declarations import read_declarations, write_declarations
-from tiecast.state.display_names import scan_display_names
-from tiecast.state.erasure import erase_person, erase_writings
+from tiecast.state.display_names import scan_display_names, write_display_names
+from tiecast.state.erasure import erase_person, erase_sent_messages
 from tiecast.state.identities import (
     Block,
     decode_block,
@@ -19,12 +20,16 @@ from tiecast.state.identities import (
     set_rule,
     write_blocks,
 )
+from tiecast.state.messages import erase_messages
+from tiecast.state.own import erase_own
 from tiecast.state.people import read_people
+from tiecast.state.posts import erase_posts
 from tiecast.state.preferences import scan_preferences
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
+from tiecast.state.samples import erase_from_samples, erase_samples
 from tiecast.state.threads import erase_threads
-from tiecast.state.ties import erase_ties
+from tiecast.state.ties import erase_ties, read_days_of
 from tiecast.state.training import note_forgetting
 from tiecast.streams.identity import Identities
 from tiecast.streams.ingest.files import erase_files
@@ -36,30 +41,46 @@ def is_forgotten(identities: Identities, name: str) -> bool:
     return identities.is_forgotten(identities.person(name))
 
 
-def erase(merge: Merge, person: str) -> None:
-    """Remove all that ingest holds of a person, and block them under each of their names."""
-    transaction, identities = merge.transaction, merge.identities
-    erase_manager(merge, person, erase_ties(transaction, person))
-    erase_content(merge, person)
-    erase_person(transaction, person)
+def erase(merge: Merge, person: str, name: str | None = None) -> None:
+    """Remove all that ingest holds of a person, and block them under each of their names.
+
+    The change record has each other stage remove what it derived from them. `name` is theirs in
+    clear, which a hashed store cannot know otherwise.
+    """
+    transaction, identities, changes = merge.transaction, merge.identities, merge.changes
     names = identities.names_of(person)
+    erase_content(merge, person, [*names, *filter(None, [name])])
+    erase_messages(transaction, person)
+    erase_from_samples(transaction, person)
+    changes.ties += read_days_of(transaction, person)
+    erase_manager(merge, person, erase_ties(transaction, person))
+    changes.forgotten.append(person)
+    merge.finish()
+    erase_person(transaction, person)
+    write_display_names(transaction, dict.fromkeys(names[1:]))
     remove_aliases(transaction, names)
-    keys = [identities.block_keys(name)[0] for name in names]
+    keys = [identities.block_keys(one)[0] for one in names]
     write_blocks(transaction, dict.fromkeys(keys, Block(_next_time(identities), True, keys[0])))
     note_new_rules(transaction)
 
 
-def erase_content(merge: Merge, person: str) -> None:
-    """Remove what a person wrote, saved and declared. This finishes the merge."""
-    transaction = merge.transaction
+def erase_content(merge: Merge, person: str, names: Sequence[str] = ()) -> None:
+    """Remove what a person wrote, saved and declared. `merge.finish` must follow."""
+    transaction, changes = merge.transaction, merge.changes
     note_forgetting(transaction)
     erase_files(merge, person)
-    erase_threads(transaction, person)
-    merge.finish(announce=False)
-    erase_writings(transaction, person)
+    merge.add_sums()
+    erase_own(transaction, person)
+    erase_samples(transaction, person)
+    erase_sent_messages(transaction, person)
+    changes.own.append(person)
+    changes.posts += erase_posts(transaction, person)
+    changes.threads += erase_threads(transaction, person)
     [declaration] = read_declarations(transaction, [person])
     if declaration.interests:
         write_declarations(transaction, {person: replace(declaration, interests=())})
+        changes.declarations.append(person)
+    request_purge(transaction)
     transaction.start_generation()
 
 

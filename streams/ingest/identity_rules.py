@@ -18,14 +18,17 @@ from tiecast.state.identities import (
     write_extra_sensitive,
 )
 from tiecast.state.people import WRITERS, Group, is_enrolled, read_people
+from tiecast.state.preferences import Choices, read_choices
 from tiecast.state.redis.transaction import Transaction
 from tiecast.streams.identity import Identities, compile_patterns, is_pattern
+
+AliasTable = Mapping[str, str | Sequence[str]]
 
 
 def add_rules(
     transaction: Transaction,
     identities: Identities,
-    aliases: Mapping[str, str | Sequence[str]],
+    aliases: AliasTable,
     excluded: Sequence[str],
     ties_only: Sequence[str],
     sensitive: Sequence[str] | None = None,
@@ -33,15 +36,19 @@ def add_rules(
     """Add to the store's rules. One that would have changed the past is refused."""
     read_rules_version(transaction)
     identities.reload()
-    for name, alias, person in _new_aliases(identities, aliases):
-        if forgotten := [one for one in (person, alias) if identities.is_forgotten(one)]:
-            block = identities.block_of(forgotten[0])
-            assert block
+    for name, alias, person in new_aliases(identities, aliases):
+        forgotten = [one for one in (person, alias) if identities.is_forgotten(one)]
+        for one in [alias, person] if forgotten else [alias]:
+            if is_enrolled(transaction, one) or read_choices(transaction, [one]) != [Choices()]:
+                raise SettingsError(
+                    f"`{name}` cannot simply become an alias, as the store has their history; "
+                    "`tiecast merge` joins the two for good"
+                )
+        if forgotten and (block := identities.block_of(forgotten[0])):
             keys = [identities.block_keys(one)[0] for one in (alias, person)]
             write_blocks(transaction, dict.fromkeys(keys, replace(block, time=time.time())))
         else:
-            _refuse_history(transaction, name, [alias], ["all"], "an alias")
-            add_alias(transaction, alias, person)
+            make_alias(transaction, identities, alias, person)
             identities.aliases[alias] = person
     _add_list(transaction, identities, excluded, ("excluded", "excluded-patterns"), ["all"])
     content: list[Group] = [*WRITERS, "declared"]
@@ -49,7 +56,7 @@ def add_rules(
     terms = None if sensitive is None else list(normalise_labels(sensitive))
     if terms is not None and terms != read_extra_sensitive(transaction):
         write_extra_sensitive(transaction, terms)
-        transaction.start_generation()
+        transaction.start_generation()  # every stage must look at its terms again
     if transaction.writes:
         note_new_rules(transaction)
 
@@ -77,9 +84,13 @@ def _add_list(
         set_rule(transaction, rule, member)
 
 
-def _new_aliases(
-    identities: Identities, table: Mapping[str, str | Sequence[str]]
-) -> list[tuple[str, str, str]]:
+def make_alias(transaction: Transaction, identities: Identities, alias: str, person: str) -> None:
+    """The alias's own aliases follow it."""
+    for name in identities.names_of(alias):
+        add_alias(transaction, name, person)
+
+
+def new_aliases(identities: Identities, table: AliasTable) -> list[tuple[str, str, str]]:
     """(the alias as written, as stored, and the stored person) for each that the store lacks."""
     pairs = [
         pair
@@ -88,7 +99,7 @@ def _new_aliases(
     ]
     known, new = dict(identities.aliases), []
     for name, target in pairs:
-        alias, person = identities.keyed(name), identities.keyed(target)
+        alias, person = identities.keyed(name), identities.person(target)
         if not name.strip() or not target.strip():
             raise SettingsError("the alias table has an empty name")
         if alias == person or known.get(alias) == person:
@@ -97,7 +108,7 @@ def _new_aliases(
             raise SettingsError(f"`{name}` is an alias of two people, here or in the store")
         if not (identities.is_forgotten(alias) and identities.is_forgotten(person)):
             new.append((name, alias, person))
-    people = set(known.values())
+    people = {person for _, _, person in new}
     for name, alias, person in new:
         if alias in people or person in known:
             raise SettingsError(f"the aliases of `{name}` form a chain; name one person for all")

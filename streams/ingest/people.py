@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import msgspec
 
+from tiecast.models.clock import is_ahead
 from tiecast.models.names import normalise_labels
 from tiecast.state.declarations import Declaration, Stamp, read_declarations, write_declarations
 from tiecast.state.display_names import StampedName, read_stamped_names, write_display_names
-from tiecast.streams.events import ProfileEvent, Tie, is_ahead
+from tiecast.streams.events import ProfileEvent, Tie
 from tiecast.streams.ingest.merge import Merge
 
 
@@ -16,19 +17,20 @@ def merge_ties(merge: Merge, ties: list[tuple[Tie, int]]) -> None:
     for tie, _ in ties:
         user, other = identities[tie.user], identities[tie.other]
         if user is None or other is None:
-            merge.counts["ignored"] += 1
+            merge.leave_out(tie.other if user else tie.user)
         else:
             merge.add_ties(user, {other}, merge.sums.day(tie.seconds), tie.count or 1)
 
 
 def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> None:
     users = [merge.identities[profile.user] for profile, _ in profiles]
-    merge.counts["ignored"] += users.count(None)
     people = list(dict.fromkeys(filter(None, users)))
     before = dict(zip(people, read_declarations(merge.transaction, people), strict=True))
     after = {person: msgspec.structs.replace(declaration) for person, declaration in before.items()}
     for user, (profile, fingerprint) in zip(users, profiles, strict=True):
-        if user is not None:
+        if user is None:
+            merge.leave_out(profile.user)
+        else:
             _declare(merge, user, after[user], profile, fingerprint >> 96)
     changed = {
         person: declaration
@@ -49,14 +51,13 @@ def merge_profiles(merge: Merge, profiles: list[tuple[ProfileEvent, int]]) -> No
 
 def erase_manager(merge: Merge, manager: str, contacts: Sequence[str]) -> None:
     declarations = zip(contacts, read_declarations(merge.transaction, contacts), strict=True)
-    write_declarations(
-        merge.transaction,
-        {
-            person: msgspec.structs.replace(declaration, manager=None)
-            for person, declaration in declarations
-            if declaration.manager == manager and person != manager
-        },
-    )
+    changed = {
+        person: msgspec.structs.replace(declaration, manager=None)
+        for person, declaration in declarations
+        if declaration.manager == manager and person != manager
+    }
+    write_declarations(merge.transaction, changed)
+    merge.changes.declarations += changed
 
 
 def _declare(

@@ -44,7 +44,7 @@ def merge_preferences(
         for person in leaving[:1]:
             erase_content(first, person)
         note_new_rules(transaction)
-        transaction.announce(first.changes)
+        first.finish()
 
     merge.transaction.store.atomically(change_consent)
     raise ConflictError("the batch was read before a change of consent")
@@ -57,7 +57,7 @@ def _changes(
     chosen: dict[str, Choices] = defaultdict(Choices)
     for event, _ in events:
         if (person := merge.identities[event.user]) is None:
-            merge.counts["ignored"] += 1
+            merge.leave_out(event.user)
         else:
             chosen[person] = chosen[person].joined(_choices(event))
     changed, consents = {}, {}

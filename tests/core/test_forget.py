@@ -58,6 +58,7 @@ def test_it_does_not_matter_when_the_forget_arrives(new_store, seed):
     ingest(first, [FORGET, *events])
     ingest(anywhere, draw.sample([FORGET, *events], len(events) + 1), 11)
     assert summary(anywhere) == summary(first)
+    settle(anywhere)
     assert GONE not in everything_in(anywhere)
 
 
