@@ -20,7 +20,8 @@ def _stems(phrase: str) -> frozenset[str]:
     return frozenset(stems_of(_WORD.findall(phrase.lower())))
 
 
-def _phrases(interest: str) -> list[frozenset[str]]:
+def phrases_of(interest: str) -> list[frozenset[str]]:
+    """The stems of each."""
     return [stems for part in interest.split(",") if (stems := _stems(part))]
 
 
@@ -30,7 +31,7 @@ def covers(interests: Collection[str], term: str) -> bool:
     >>> [covers(["golf, shadow stack"], one) for one in ("Golf clubs", "shadow stacks", "stack")]
     [True, True, False]
     """
-    return any(stems <= _stems(term) for interest in interests for stems in _phrases(interest))
+    return any(stems <= _stems(term) for interest in interests for stems in phrases_of(interest))
 
 
 class TopicMatcher:
@@ -50,7 +51,7 @@ class TopicMatcher:
     def topics(self, interests: Collection[str]) -> list[int]:
         """Those that have at least half of the phrases of some interest."""
         found = set()
-        for phrases in map(_phrases, interests):
+        for phrases in map(phrases_of, interests):
             hits = Counter(
                 topic
                 for stems in phrases

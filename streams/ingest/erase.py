@@ -81,7 +81,6 @@ def erase_content(merge: Merge, person: str, names: Sequence[str] = ()) -> None:
         write_declarations(transaction, {person: replace(declaration, interests=())})
         changes.declarations.append(person)
     request_purge(transaction)
-    transaction.start_generation()
 
 
 def unblock(store: Store, identities: Identities, name: str) -> bool:

@@ -87,3 +87,15 @@ def test_a_wrong_secret_is_refused(opened, made, used, cause):
     opened(secret=made)
     with pytest.raises(SettingsError, match=cause):
         opened(secret=used)
+
+
+@pytest.mark.parametrize("secret", [None, "s3"])
+def test_rules_take_patterns(opened, secret):
+    store = opened(excluded=["*@HR.corp.com"], ties_only=["counsel.*"], secret=secret)
+    senders = ["a@hr.corp.com", "counsel.lee@corp.com", "a@hrxcorp.com"]
+    ingest(store, [mail(one, ["bob"], "gas") for one in senders], secret=secret)
+    _, counsel, other = (keyed_name(one, secret) for one in senders)
+    assert set(read_people(store)) == {counsel, other, keyed_name("bob", secret)}
+    assert list(summary(store)["own"]) == [other]
+    with pytest.raises(SettingsError, match="has their history"):
+        opened(excluded=["*@corp.com"], secret=secret)
