@@ -23,8 +23,17 @@ class Record(msgspec.Struct, frozen=True):
     totals: Totals = Totals()  # when topics were last trained
     weighed_at: int = 0  # events, when the weights were last fitted
     expected_fit: float | None = None  # of the current topics, on held-out documents
-    min_writers: int = 0  # that each private word of the vocabulary had
+    rules: str = ""  # a digest of those under which its words were chosen
     outcome: str = "nothing to learn from yet"
+
+
+class Doubt(msgspec.Struct, frozen=True):
+    """Words that a model may no longer be free to show, as hashes, for the train stage."""
+
+    stems: list[int] = []
+    names: list[int] = []
+    is_partial: bool = False  # the person may have written other words too
+    everything: bool = False
 
 
 def add_fit(transaction: Transaction, fit: float) -> None:
@@ -32,8 +41,26 @@ def add_fit(transaction: Transaction, fit: float) -> None:
         transaction.write("HINCRBY", _key(transaction), "fit", round(fit * FIT_SCALE))
 
 
-def note_forgetting(transaction: Transaction) -> None:
+def count_forgetting(transaction: Transaction) -> None:
     transaction.write("HINCRBY", _key(transaction), "forgotten", 1)
+
+
+note_forgetting = count_forgetting  # until erase.py calls streams.train.forgetting's
+
+
+def add_doubt(transaction: Transaction, doubt: Doubt) -> None:
+    transaction.write("RPUSH", transaction.keys.private("doubts"), msgspec.msgpack.encode(doubt))
+    transaction.announce(Changes())
+
+
+def read_doubts(reader: Reader) -> list[Doubt]:
+    [packed] = reader.read([("LRANGE", reader.keys.private("doubts"), 0, -1)])
+    return [msgspec.msgpack.decode(one, type=Doubt) for one in packed]
+
+
+def remove_doubts(transaction: Transaction, count: int) -> None:
+    """The oldest, which the stage's one owner has dealt with."""
+    transaction.write("LTRIM", transaction.keys.private("doubts"), count, -1)
 
 
 def request_training(transaction: Transaction) -> None:

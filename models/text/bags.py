@@ -14,8 +14,9 @@ from tiecast.models.arrays import Indices, Mask
 from tiecast.models.text.languages import LANGUAGES
 from tiecast.models.text.spellings import Spellings
 
-# How a document wrote a word: some time in lower case, always capitalised, or also like a surname.
-LOWER_CASE, CAPITALISED, LIKE_SURNAME = range(3)
+# How a document wrote a word: some time in lower case, or always capitalised. In a message, also
+# as or after a given name that is a word too ("Mark Price"), or after one that is not.
+LOWER_CASE, CAPITALISED, MAYBE_NAME, LIKE_SURNAME = range(4)
 
 # Words, count * 4 + case, partners, language. Stores of format 1 hold maps of word to count.
 _Packed = tuple[list[str], list[int], list[int], str]
@@ -90,7 +91,7 @@ class Bags:
 
     def without_surnames(self) -> "Bags":
         """Drop what follows a given name in a message, be it "Dasovich" or "Price"."""
-        return self.without_entries(self.cases == LIKE_SURNAME)
+        return self.without_entries(self.cases >= MAYBE_NAME)
 
     def with_words(self, rows: Indices, words: NDArray[np.int32], repeats: Indices) -> "Bags":
         """Add to each of `rows`, which must ascend, a word that it does not have."""

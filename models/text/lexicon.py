@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiecast.models.compiled import kernel
-from tiecast.models.text.bags import CAPITALISED, LIKE_SURNAME, LOWER_CASE, Bags
+from tiecast.models.text.bags import CAPITALISED, LIKE_SURNAME, LOWER_CASE, MAYBE_NAME, Bags
 from tiecast.models.text.markup import without_markup
 from tiecast.models.text.own_words import own_subject, own_text
 from tiecast.models.text.scanner import ADJACENT, CAPITAL, scan
@@ -87,10 +87,21 @@ class Lexicon:
         cases, partners = np.empty(len(numbers), np.uint8), np.zeros(len(numbers), np.int32)
         languages = np.empty(len(ends), np.uint8)
         _count_words(
-            *(numbers, tokens.flags, tokens.piece_ends, repeats),
-            *(np.array(ends, np.int64), np.array(messages, np.bool_)),
-            *(spellings.kinds, spellings.stop_bits, spellings.places),
-            *(bounds, words, counts, cases, partners, languages),
+            numbers,
+            tokens.flags,
+            tokens.piece_ends,
+            repeats,
+            np.array(ends, np.int64),
+            np.array(messages, np.bool_),
+            spellings.kinds,
+            spellings.stop_bits,
+            spellings.places,
+            bounds,
+            words,
+            counts,
+            cases,
+            partners,
+            languages,
         )
         used = slice(bounds[-1])
         return Bags(
@@ -135,22 +146,22 @@ def _count_words(
         text = piece
         languages[document], stopped = _languages(numbers[token : piece_ends[text]], stop_bits)
         while piece < document_ends[document]:
-            after_name, unpaired = False, -1  # the entry of a word that the next may pair with
+            after_name = 0  # the case that the next word gets if it is capitalised
+            unpaired = -1  # the entry that the next word may pair with
             while token < piece_ends[piece]:
                 word, flag = numbers[token], flags[token]
                 kind, first = kinds[word], unpaired
                 case = CAPITALISED if flag & CAPITAL else LOWER_CASE
                 token, unpaired = token + 1, -1
                 if messages[document]:
-                    is_surname = after_name and flag == CAPITAL + ADJACENT
-                    after_name = kind == NAME or (kind == NAME_OR_WORD and case == CAPITALISED)
-                    if kind == LETTER and piece == text and (is_surname or case == LOWER_CASE):
-                        after_name = is_surname  # an initial
+                    as_surname = after_name if flag == CAPITAL + ADJACENT else 0
+                    after_name = LIKE_SURNAME if kind == NAME else 0
+                    if kind == NAME_OR_WORD and case == CAPITALISED:
+                        case = after_name = MAYBE_NAME
+                    is_initial = kind == LETTER and (as_surname > 0 or case == LOWER_CASE)
+                    if kind in (NAME, FILLER) or (is_initial and piece == text):
                         continue
-                    if kind in (NAME, FILLER):
-                        continue
-                    if is_surname or after_name:
-                        case = LIKE_SURNAME
+                    case = max(case, as_surname)
                 if kind == STOP or stop_bits[word] & stopped or repeats[piece] <= 0:
                     continue
                 if places[word] < 0:

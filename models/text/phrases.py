@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from tiecast.models.arrays import Indices, Mask
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.languages import stems_of
+from tiecast.models.text.spellings import find_sorted
 from tiecast.models.topics.vocabulary import Vocabulary
 
 
@@ -39,9 +41,15 @@ class Phrases:
         left, right = columns[bags.words[firsts]], columns[bags.words[seconds]]
         known = np.flatnonzero((left >= 0) & (right >= 0))
         keys = left[known] * self._width + right[known]
-        places = np.searchsorted(self._keys, keys).clip(max=len(self._keys) - 1)
-        found = self._keys[places] == keys
+        places = find_sorted(self._keys, keys)
+        found = places >= 0
         return firsts[known[found]], seconds[known[found]], self._phrase_of_key[places[found]]
+
+    def count(self, bags: Bags) -> sparse.csr_array:
+        """Documents x phrases."""
+        firsts, _, phrases = self.find(bags)
+        uses = np.ones(len(phrases), np.int64), (bags.rows[firsts], phrases)
+        return sparse.csr_array(uses, (len(bags), len(self)))
 
     def added_to(self, bags: Bags) -> Bags:
         """Each phrase as one more word of the documents that use it, as often as its rarer half."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from tiecast.models.arrays import Index, Mask, grown
+from tiecast.models.arrays import Array, Index, Indices, Mask, grown
 from tiecast.models.compiled import kernel
 from tiecast.models.text.languages import function_words
 from tiecast.models.text.scanner import MAX_WORD_BYTES, Tokens
@@ -41,6 +41,14 @@ def hashes_of(words: Sequence[str]) -> NDArray[np.uint64]:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, words)), np.uint64, len(words))
 
 
+def find_sorted(table: Array, values: Array) -> Indices:
+    """The place of each value in a sorted table, or -1."""
+    if not len(table):
+        return np.full(len(values), -1)
+    places = np.searchsorted(table, values).clip(max=len(table) - 1)
+    return np.where(table[places] == values, places, -1)
+
+
 class Spellings:
     """Words in lower case, numbered as they came. Numbers mean nothing outside one table.
 
@@ -56,6 +64,7 @@ class Spellings:
         # Scratch for counting: where each word last stood in the output. All -1 between uses.
         self.places: NDArray[np.int64] = np.zeros(0, np.int64)
         self._flags: dict[Callable[[str], bool], Mask] = {}
+        self._among: tuple[NDArray[np.uint64], Mask] = self.hashes, np.zeros(0, np.bool_)
         # The scanner's hashes have a table of their own, which compiled code can search.
         self._slots = np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64)  # a hash, and its entry + 1
         self._word_of_entry = np.zeros(_FIRST_CAPACITY, np.int32)
@@ -97,6 +106,17 @@ class Spellings:
             ]
             self.hashes[known:size] = hashes_of(new)
         return numbers
+
+    def among(self, hashes: NDArray[np.uint64]) -> Mask:
+        """Which words have one of these hashes, which are in order and never change."""
+        last, flags = self._among
+        if last is not hashes:
+            flags = flags[:0]
+        if len(flags) < len(self.words):
+            found = find_sorted(hashes, self.hashes[len(flags) : len(self.words)]) >= 0
+            flags = np.concatenate([flags, found])
+        self._among = hashes, flags
+        return flags
 
     def flagged(self, test: Callable[[str], bool]) -> Mask:
         """Which words pass `test`. Given the same function again, it tests only the new ones."""

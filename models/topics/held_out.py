@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import xxhash
 from numpy.typing import NDArray
 
 from tiecast.models.text.bags import Bags
@@ -22,7 +21,7 @@ def held_out_rows(bags: Bags) -> NDArray[np.int64]:
     """
     if len(bags) < _SMALLEST_CORPUS:
         return np.empty(0, np.int64)
-    hashes = np.array([xxhash.xxh32_intdigest(word.encode()) for word in bags.spellings.words])
+    hashes = (bags.spellings.hashes >> np.uint64(32)).astype(np.int64)
     sums = np.diff(np.concatenate([[0], np.cumsum(hashes[bags.words])])[bags.bounds])
     return np.flatnonzero((sums % _ONE_IN == 0) & (bags.sizes > 0))
 
@@ -33,8 +32,8 @@ def completion_likelihood(model: TopicModel, bags: Bags) -> float:
     An unknown word gets a fixed, small probability, so models with different vocabularies compare.
     """
     shown = np.random.default_rng(0).binomial(bags.repeats, 0.5)
-    hidden = replace(bags, repeats=bags.repeats - shown)
-    weights = model.infer(replace(bags, repeats=shown)).weights / SCALE
+    seen, hidden = replace(bags, repeats=shown), replace(bags, repeats=bags.repeats - shown)
+    weights = model.infer_counts(model.vocabulary.count(seen), seen.sizes).weights / SCALE
     asked = model.vocabulary.count(hidden).tocoo()
     by_term = model.probabilities.T.tocsr()
     background = model.counts.sum(axis=1) / model.counts.sum()

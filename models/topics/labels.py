@@ -1,40 +1,81 @@
 """A short name for each topic."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-_WORDS = 3
-_CANDIDATES = 10
+from tiecast.models.text.languages import stems_of
+
+CANDIDATES = 10
+_PARTS = 3
 _COMMONNESS_PENALTY = 0.3
 # In a tiny corpus, a word that recurs says more than one that does not.
 _RARE, _RARITY_PENALTY = 3, 0.5
+# Bags keep about every other use of a phrase, so this stands for twice as much.
+_LEAST_PHRASE_SHARE = 0.15
 
 
-def choose_labels(
-    words: Sequence[str], probabilities: sparse.csr_array, frequencies: NDArray[np.floating]
-) -> list[str]:
-    """Three of each topic's top ten words, by p(word | topic) / p(word) ** 0.3.
+def by_relevance(
+    terms: NDArray[np.integer], probabilities: NDArray[np.floating], uses: NDArray[np.floating]
+) -> NDArray[np.integer]:
+    """A topic's terms by p(word | topic) / p(word) ** 0.3, which favours those that set it apart.
 
-    That favours words which set the topic apart. A label that is taken grows by a word.
-
-    >>> topics = sparse.csr_array([[0.4, 0.3, 0.2, 0.1], [0.4, 0.3, 0.2, 0.1]])
-    >>> choose_labels(["enron", "gas", "pipeline", "tariff"], topics, np.array([900, 9, 9, 9]))
-    ['gas, pipeline, enron', 'gas, pipeline, enron, tariff']
+    >>> by_relevance(np.arange(3), np.array([0.4, 0.3, 0.2]), uses=np.array([900, 9, 9]))
+    array([1, 2, 0])
     """
-    appeal = np.minimum(frequencies, _RARE) ** _RARITY_PENALTY / frequencies**_COMMONNESS_PENALTY
+    appeal = np.minimum(uses[terms], _RARE) ** _RARITY_PENALTY / uses[terms] ** _COMMONNESS_PENALTY
+    return terms[np.argsort(-probabilities * appeal, kind="stable")]
+
+
+def choose_labels(words: Sequence[Sequence[str]], phrases: Sequence[Sequence[str]]) -> list[str]:
+    """Three of each topic's words, each as its phrase if it has one. A label that is taken grows.
+
+    >>> choose_labels([["gas", "tariff", "natural", "valve", "pump"]] * 2, [["natural gas"]] * 2)
+    ['natural gas, tariff, valve', 'natural gas, tariff, valve, pump']
+    """
     labels, taken = [], set()
-    for start, end in pairwise(probabilities.indptr):
-        best = start + np.argsort(-probabilities.data[start:end], kind="stable")[:_CANDIDATES]
-        terms = probabilities.indices[best]
-        relevance = probabilities.data[best] * appeal[terms]
-        ranked = [words[term] for term in terms[np.argsort(-relevance, kind="stable")]]
-        length = _WORDS
-        while frozenset(ranked[:length]) in taken and length < len(ranked):
+    stems = iter(
+        stems_of(
+            [one for lists in zip(words, phrases, strict=True) for some in lists for one in some]
+        )
+    )
+    for topic_words, topic_phrases in zip(words, phrases, strict=True):
+        singles = [({next(stems)}, word) for word in topic_words]
+        doubles = [(set(next(stems).split()), phrase) for phrase in topic_phrases]
+        parts: list[str] = []
+        said: set[str] = set()
+        for stem, word in singles:
+            fitting = (one for one in [*doubles, (stem, word)] if stem <= one[0])
+            if part := next((one for one in fitting if said.isdisjoint(one[0])), None):
+                said |= part[0]
+                parts.append(part[1])
+        length = _PARTS
+        while frozenset(parts[:length]) in taken and length < len(parts):
             length += 1
-        taken.add(frozenset(ranked[:length]))
-        labels.append(", ".join(ranked[:length]))
+        taken.add(frozenset(parts[:length]))
+        labels.append(", ".join(parts[:length]))
     return labels
+
+
+def typical_phrases(
+    top_terms: Sequence[NDArray[np.integer]],
+    halves: NDArray[np.integer],
+    term_uses: sparse.csr_array,
+    phrase_uses: sparse.csr_array,
+) -> list[list[int]]:
+    """For each topic, the phrases in which its top terms often stand there, commonest first.
+
+    `halves` has each phrase's two terms, and the uses are topics x terms and topics x phrases.
+    """
+    typical = []
+    for topic, terms in enumerate(top_terms):
+        is_top = np.isin(halves, terms)
+        phrases = np.flatnonzero(is_top.any(axis=1))
+        uses = phrase_uses[[topic]].toarray()[0, phrases]
+        word_uses = term_uses[[topic]].toarray()[0, halves[phrases]]
+        least = _LEAST_PHRASE_SHARE * np.where(is_top[phrases], word_uses, np.inf).min(axis=1)
+        order = np.argsort(-uses, kind="stable")
+        typical.append(phrases[order][(uses > least)[order]].tolist())
+    return typical

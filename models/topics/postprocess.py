@@ -1,6 +1,7 @@
 """From the counts that LDA learned to a model's topics: joined, pruned and numbered."""
 
 import numpy as np
+from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy import sparse
 
@@ -24,7 +25,7 @@ def merge_topics(
     >>> merge_topics(counts, sparse.csr_array([[2, 0, 2], [2, 0, 2], [0, 4, 0]]), None)
     array([0, 1, 0])
     """
-    shares = _as_shares(usage).toarray()
+    shares = as_shares(usage).toarray()
     contexts, documents = _contexts(counts, shares), shares.sum(axis=0)
     products = contexts @ contexts.T
     groups = np.arange(usage.shape[1])
@@ -46,7 +47,7 @@ def merge_topics(
 def _contexts(counts: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[np.float64]:
     """Topics x terms: where a walk ends that goes from topic to document, word, document, word."""
     rarity = np.log((counts.shape[0] + 0.1) / np.maximum(counts.count_nonzero(axis=0), 1))
-    steps = _as_shares(counts @ sparse.diags_array(rarity))
+    steps = as_shares(counts @ sparse.diags_array(rarity))
     traffic = np.maximum(steps.sum(axis=0), 1e-12)[:, None]
     # In a small corpus most walks would only come back to the document that they left.
     returning = _RETURNS_REMOVED * steps.power(2) @ (1 / traffic)
@@ -54,8 +55,8 @@ def _contexts(counts: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[
     return np.asarray((steps.T @ reached / np.sqrt(traffic)).T)
 
 
-def _as_shares(rows: sparse.csr_array) -> sparse.csr_array:
-    return sparse.diags_array(1 / rows.sum(axis=1)) @ rows
+def as_shares(rows: sparse.csr_array) -> sparse.csr_array:
+    return sparse.diags_array(1 / np.maximum(rows.sum(axis=1), 1e-300)) @ rows
 
 
 # The power by a topic's mean number of words. Any more, and rare words become its keywords.
@@ -127,4 +128,9 @@ def renumbered(new: TopicModel, old: TopicModel) -> TopicModel:
     agreement = np.zeros((new.size, new.size))
     agreement[: old.size] = cosines(new, old).T[: new.size] ** 2
     order = linear_sum_assignment(agreement, maximize=True)[1]
-    return TopicModel(new.words, new.counts[:, order].sorted_indices(), new.prior)
+    phrases, floors = (
+        [some[topic] for topic in order] if some else []
+        for some in (new.notes.phrases, new.notes.floors)
+    )
+    notes = replace(new.notes, phrases=phrases, floors=floors)
+    return TopicModel(new.words, new.counts[:, order].sorted_indices(), new.prior, notes)

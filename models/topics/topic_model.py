@@ -2,19 +2,41 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
+from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.arrays import Mask
 from tiecast.models.text.bags import Bags
+from tiecast.models.topics.corpus import without_private_uses
+from tiecast.models.topics.edits import Edits, Signature, edited_topics, signature
+from tiecast.models.topics.glossary import Glossary
 from tiecast.models.topics.inference import SCALE, Inference, infer
-from tiecast.models.topics.labels import choose_labels
+from tiecast.models.topics.labels import CANDIDATES, by_relevance, choose_labels
 from tiecast.models.topics.vocabulary import Vocabulary
 
-__all__ = ["SCALE", "Inference", "TopicModel"]
+__all__ = ["SCALE", "Inference", "Notes", "TopicModel"]
 
 _TOPICS_PER_TERM = 8
+_MOST_SHOWN = 30
+_LITTLE = 0.1  # of a person's interests
+
+
+class Notes(msgspec.Struct, frozen=True):
+    """What training found beside the counts. An empty list says nothing, as in a format 1 model."""
+
+    glossary: Glossary = msgspec.field(default_factory=Glossary)
+    public_only: list[int] = []  # the terms that do not count in a private document
+    # For each term:
+    languages: list[str] = []
+    writers: list[int] = []  # how many people it rests on
+    # For each topic:
+    phrases: list[list[str]] = []  # for its label
+    floors: list[float] = []  # the share of a person's interests that it needs to be shown
 
 
 class TopicModel:
@@ -29,32 +51,94 @@ class TopicModel:
     array([[2., 1.]])
     """
 
-    def __init__(self, words: Sequence[str], counts: sparse.csr_array, prior: float = 0.05) -> None:
+    def __init__(
+        self,
+        words: Sequence[str],
+        counts: sparse.csr_array,
+        prior: float = 0.05,
+        notes: Notes | None = None,
+        edits: Edits | None = None,
+    ) -> None:
         self.words = list(words)
         self.counts = sparse.csr_array(counts, dtype=np.float32)
         self.prior = prior  # alpha, the same for every topic
         self.size: int = counts.shape[1]
+        self.notes = notes or Notes()
+        self.edits = edits or Edits()  # they change what is shown, and never an inference
 
-    def infer(self, bags: Bags) -> Inference:
+    def infer(self, bags: Bags, private: Mask | None = None) -> Inference:
         """Each document's topic weights, which add up to its known words, and its fit."""
-        return self.infer_counts(self.vocabulary.count(bags), bags.sizes)
+        bags = self.cleaned(bags)
+        counts = self.vocabulary.count(bags)
+        if private is not None and self.notes.public_only:
+            counts = without_private_uses(counts, private, self.is_public_only)
+        return self.infer_counts(counts, bags.sizes)
 
     def infer_counts(self, counts: sparse.csr_array, sizes: NDArray[np.int64]) -> Inference:
         return infer(counts, sizes, self._likelihoods, self.prior)
 
+    def cleaned(self, bags: Bags) -> Bags:
+        glossary = self.notes.glossary
+        return glossary.without_names(glossary.without_boilerplate(bags))
+
     def keywords(self, topic: int, count: int) -> list[tuple[str, float]]:
-        """The topic's likeliest words, with their probabilities."""
-        row = slice(*self.probabilities.indptr[topic : topic + 2])
-        terms, chances = self.probabilities.indices[row], self.probabilities.data[row]
-        best = np.argsort(-chances, kind="stable")[:count]
-        return [(self.words[terms[at]], float(chances[at])) for at in best]
+        """The topic's likeliest words that may be shown, with their probabilities."""
+        terms, chances = self._shown(topic, count)
+        return [
+            (self.words[term], chance) for term, chance in zip(terms, chances.tolist(), strict=True)
+        ]
 
     def label(self, topic: int) -> str:
         return self._labels[topic]
 
+    def visible(self, vectors: NDArray[Any]) -> NDArray[Any]:
+        """People x topics, with 0 for each topic that a person's profile must not show.
+
+        Those are the hidden topics, and the generic ones in which the person does not stand out.
+        Someone with little else keeps the generic ones.
+        """
+        allowed = vectors * ~self.hidden
+        if not self.notes.floors:
+            return np.asarray(allowed)
+        totals = vectors.sum(axis=1, keepdims=True)
+        shown = allowed * (allowed >= totals * np.array(self.notes.floors))
+        return np.where(shown.sum(axis=1, keepdims=True) > _LITTLE * totals, shown, allowed)
+
+    @cached_property
+    def hidden(self) -> Mask:
+        """The topics that an operator hid, and those with no word left to show."""
+        hidden = np.array([not len(self._shown(topic, 1)[0]) for topic in range(self.size)])
+        for edit in self.edits.topics:
+            hidden[edited_topics(edit, self.signatures)] |= edit.hidden
+        return hidden
+
+    @cached_property
+    def signatures(self) -> list[Signature]:
+        return [
+            signature([self.words[term] for term in terms], chances)
+            for terms, chances in self.top_terms
+        ]
+
+    @cached_property
+    def top_terms(self) -> list[tuple[NDArray[np.int32], NDArray[np.float64]]]:
+        """Each topic's likeliest terms, with their probabilities. No other term is ever shown."""
+        rows, tops = self.probabilities, []
+        for start, end in pairwise(rows.indptr):
+            best = start + np.argsort(-rows.data[start:end], kind="stable")[:_MOST_SHOWN]
+            tops.append((rows.indices[best], rows.data[best]))
+        return tops
+
+    @cached_property
+    def showable(self) -> NDArray[np.int32]:
+        return np.asarray(np.unique(np.concatenate([terms for terms, _ in self.top_terms])))
+
+    @cached_property
+    def is_public_only(self) -> Mask:
+        return np.isin(np.arange(len(self.words)), self.notes.public_only)
+
     @cached_property
     def vocabulary(self) -> Vocabulary:
-        return Vocabulary(self.words)
+        return Vocabulary(self.words, self.notes.languages)
 
     @cached_property
     def probabilities(self) -> sparse.csr_array:
@@ -77,9 +161,33 @@ class TopicModel:
         np.fill_diagonal(cosines, 1.0)
         return np.asarray(cosines)
 
+    def _shown(self, topic: int, count: int) -> tuple[NDArray[np.int32], NDArray[np.float64]]:
+        terms, chances = self.top_terms[topic]
+        kept = ~self._withheld[terms]
+        return terms[kept][:count], chances[kept][:count]
+
+    @cached_property
+    def _withheld(self) -> Mask:
+        edits, terms = self.edits, self.showable
+        withheld = np.isin(np.arange(len(self.words)), edits.unsupported + edits.sensitive)
+        withheld[terms] |= [edits.is_barred(self.words[term]) for term in terms.tolist()]
+        return withheld
+
     @cached_property
     def _labels(self) -> list[str]:
-        return choose_labels(self.words, self.probabilities, self.counts.sum(axis=1))
+        uses = self.counts.sum(axis=1)
+        ranked = (by_relevance(*self._shown(topic, CANDIDATES), uses) for topic in range(self.size))
+        words = [[self.words[term] for term in terms] for terms in ranked]
+        phrases = [list(filter(self._may_show, some)) for some in self.notes.phrases]
+        labels = choose_labels(words, phrases or [[]] * self.size)
+        for edit in self.edits.topics:
+            for topic in edited_topics(edit, self.signatures):
+                labels[topic] = edit.label or labels[topic]
+        return [label or f"topic {topic}" for topic, label in enumerate(labels)]
+
+    def _may_show(self, phrase: str) -> bool:
+        terms = self.vocabulary.find(phrase.split())
+        return not (self._withheld[terms[terms >= 0]].any() or self.edits.is_barred(phrase))
 
     @cached_property
     def _likelihoods(self) -> sparse.csr_array:

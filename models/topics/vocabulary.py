@@ -1,6 +1,7 @@
 """The terms that a model knows. A term is a stem, shown as its commonest spelling."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -33,6 +34,7 @@ class Vocabulary:
             terms = np.flatnonzero(self.is_in(language)).tolist()
             stems = stems_of([self.words[term] for term in terms], language)
             self._terms[language] = dict(zip(stems, terms, strict=True))
+        self._is_foreign = ~self.is_in("")
         self._spelled = {word: term for term, word in enumerate(words)} if self.languages else {}
         self._columns: WeakKeyDictionary[Spellings, NDArray[np.int32]] = WeakKeyDictionary()
 
@@ -63,6 +65,16 @@ class Vocabulary:
         if new := spellings.words[len(columns) :]:
             columns = self._columns[spellings] = np.concatenate([columns, self.find(new)])
         return columns
+
+    def respelled(self, bags: Bags) -> Bags:
+        """With each word that is not English in its term's spelling. It may then stand twice."""
+        if not self.languages:
+            return bags
+        terms = self.columns(bags.spellings)[bags.words]
+        foreign = np.flatnonzero((terms >= 0) & self._is_foreign[terms])
+        words = bags.words.copy()
+        words[foreign] = bags.spellings.number_words([self.words[term] for term in terms[foreign]])
+        return replace(bags, words=words)
 
     def count(self, bags: Bags) -> sparse.csr_array:
         """Documents by terms, each row in the order of its terms."""

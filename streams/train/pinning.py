@@ -3,10 +3,10 @@
 from tiecast.errors import SettingsError
 from tiecast.models.model import Model
 from tiecast.state.model_files import load_model
-from tiecast.state.model_keys import adopt, is_pinned, read_model, read_summary
+from tiecast.state.model_keys import adopt, end_grace, is_pinned, read_model, read_summary
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
-from tiecast.state.training import request_training
+from tiecast.state.training import Doubt, add_doubt, read_training, request_training
 
 
 def load_pinned(folder: str, topics: int | None) -> Model:
@@ -25,8 +25,8 @@ def pin(transaction: Transaction, model: Model) -> None:
             f"the store uses model {current.version}, not {model.version}; leave --model out, "
             "or switch with `tiecast retrain --model DIR`"
         )
-    if not current.pinned:
-        adopt(transaction, model, pinned=True, same_topics=same)
+    if not current.pinned or read_model(transaction.store).weights != model.weights:
+        _adopt_pinned(transaction, model)
 
 
 def ask_for_training(store: Store, *, unpin: bool = False) -> None:
@@ -38,7 +38,7 @@ def ask_for_training(store: Store, *, unpin: bool = False) -> None:
                 raise SettingsError(
                     "the store's model is pinned; switch it with --model DIR, or pass --unpin"
                 )
-            adopt(transaction, read_model(store), same_topics=True)
+            adopt(transaction, read_model(store))
         request_training(transaction)
 
     store.atomically(fill)
@@ -46,9 +46,19 @@ def ask_for_training(store: Store, *, unpin: bool = False) -> None:
 
 def switch_to(store: Store, model: Model) -> None:
     """Pin `model`, whatever was there. Everyone's history is then re-expressed."""
+    store.atomically(lambda transaction: _adopt_pinned(transaction, model))
 
-    def fill(transaction: Transaction) -> None:
-        same = read_summary(transaction).version == model.version
-        adopt(transaction, model, pinned=True, same_topics=same)
 
-    store.atomically(fill)
+def upgrade_model(transaction: Transaction) -> None:
+    """Hold a format 1 store's model to today's rules. An unpinned one is also trained again."""
+    end_grace(transaction)
+    add_doubt(transaction, Doubt(everything=True))
+
+
+def _adopt_pinned(transaction: Transaction, model: Model) -> None:
+    if (
+        read_training(transaction)[0].forgotten
+        and read_summary(transaction).version != model.version
+    ):
+        add_doubt(transaction, Doubt(everything=True))  # it may have been trained before the forget
+    adopt(transaction, model, pinned=True)

@@ -3,14 +3,33 @@
 import time
 from concurrent.futures import wait
 
-from tiecast.models.model import Model
+from msgspec.structs import replace
+
+from tiecast.errors import ConflictError
+from tiecast.models.topics.edits import Edits
 from tiecast.models.topics.fit_watch import FitWatch
+from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.changelog import Changes
-from tiecast.state.model_keys import adopt, is_pinned
+from tiecast.state.model_keys import (
+    adopt,
+    end_grace,
+    is_pinned,
+    read_edits,
+    sensitive_terms,
+    write_edits,
+)
 from tiecast.state.redis.store import Store
-from tiecast.state.training import FIT_SCALE, Record, read_training, write_record
+from tiecast.state.training import (
+    FIT_SCALE,
+    Doubt,
+    read_doubts,
+    read_training,
+    remove_doubts,
+    write_record,
+)
 from tiecast.streams.follower import Follower
-from tiecast.streams.train.run import Reason, TrainingRun
+from tiecast.streams.train.forgetting import doubted_terms, unsupported_terms, with_names
+from tiecast.streams.train.run import Reason, TrainingRun, read_rules, read_rules_digest
 
 _GROWTH = 1.5
 _SMALL_CORPUS = 500  # documents. Training takes a moment, so it follows every change
@@ -18,36 +37,95 @@ _QUIET_SECONDS = 1.0
 _FIRST_LIVE_CORPUS = 50
 # After a fall in fit, the new subject needs this share of the corpus to earn topics.
 _SHARE_AFTER_DRIFT = 0.05
+_RECHECK_GROWTH = 1.1
 _SLICE_SECONDS = 0.05
 
 
 class Trainer(Follower):
     """Learns in a thread, then adopts the model in one commit: a crash before it changes nothing.
 
-    A new generation, as after a `forget`, abandons the run, since it may have read erased words.
+    Under a pinned model too, it takes what rested on a forgotten person out of what is shown.
     """
 
     name = "train"
     reads_own_interests = False
+    settings_used = ()
 
     def __init__(self, store: Store, *, live: bool = False) -> None:
         super().__init__(store, live=live)
         self._run: TrainingRun | None = None
 
-    def rebuild(self) -> None:
+    def claim(self) -> None:
         self._abandon()
-        self._pinned = is_pinned(self.store)
+        super().claim()
+
+    def rebuild(self) -> None:
         self._record = read_training(self.store)[1]
         self._totals, self._changed_at = self._record.totals, time.monotonic()
         expected = self._record.expected_fit
         self._watch = None if expected is None else FitWatch(expected)
+        self._checked_at = 0  # documents, when the unsupported terms were last looked at
+        self._read_rules()
 
     def absorb(self, changes: Changes) -> None:
-        """The totals that `work` reads tell all. Nothing is urgent, so let a busy log gather."""
-        if self.live:
+        """`work` reads the rest from totals. Little is urgent, so let a busy log gather."""
+        if changes.model or changes.settings:
+            self._read_rules()
+        elif self.live and not changes.forgotten:
             time.sleep(_SLICE_SECONDS)
 
     def work(self) -> bool:
+        try:
+            return self._check_words() or self._train()
+        except ConflictError:  # with an operator's edit
+            return True
+
+    def close(self) -> None:
+        self._abandon()
+        super().close()
+
+    def _read_rules(self) -> None:
+        """A run outlasts every change but one of the model, or of what a model may learn."""
+        self._pinned, self._rules = is_pinned(self.store), read_rules_digest(self.store)
+        self._may_show_sensitive = True
+        run = self._run
+        if run and (
+            self._pinned or (run.rules, run.current.version) != (self._rules, self.model.version)
+        ):
+            self._abandon()
+
+    def _check_words(self) -> bool:
+        """Withhold the words in doubt that the store does not bear out. True if it wrote."""
+        doubts, topics = read_doubts(self.store), self.model.topics
+        withheld, totals = self.model.edits.unsupported, read_training(self.store)[0]
+        # New documents may bear a withheld word out again.
+        is_due = totals.documents > self._checked_at * (_RECHECK_GROWTH if self.live else 1)
+        if not (doubts or (withheld and is_due) or self._may_show_sensitive):
+            return False
+        if topics and (doubts or is_due):
+            lost = totals.forgotten - (0 if self._pinned else self._record.totals.forgotten)
+            terms = {*withheld, *self._doubted(topics, doubts, lost)}
+            withheld = unsupported_terms(self.store, topics, terms, read_rules(self.store))
+        transaction = self.transaction()
+        old = read_edits(transaction)
+        sensitive = sensitive_terms(transaction, self.model)
+        new = replace(with_names(old, topics, doubts), unsupported=withheld, sensitive=sensitive)
+        if new != old:
+            write_edits(transaction, self.model, new)
+        if wrote := bool(doubts) or new != old:
+            remove_doubts(transaction, len(doubts))
+            end_grace(transaction)
+            transaction.commit()
+        if self._run:
+            self._run.doubts += doubts
+        self._checked_at, self._may_show_sensitive = totals.documents, False
+        return wrote
+
+    def _doubted(self, topics: TopicModel, doubts: list[Doubt], lost: int) -> list[int]:
+        least = self.store.settings.min_writers
+        return doubted_terms(topics, doubts, pinned=self._pinned, lost=lost, min_writers=least)
+
+    def _train(self) -> bool:
         if self._pinned:
             self.report({"training": None, "last": "the model is pinned"})
             return False
@@ -59,15 +137,11 @@ class Trainer(Follower):
         if self._run is None:
             self.report({"training": None, "last": self._record.outcome})
             return False
-        if wait([self._run.future], _SLICE_SECONDS).done:
-            self._adopt(*self._run.future.result())
-        else:
+        if not wait([self._run.future], _SLICE_SECONDS).done:
             self.report({"training": f"{self._run.reason}, {self._run.share:.0%}"})
+        elif not read_doubts(self.store):
+            self._adopt(self._run)
         return True
-
-    def close(self) -> None:
-        self._abandon()
-        super().close()
 
     def _reason(self) -> Reason | None:
         earlier, then = self._totals, self._record.totals
@@ -78,6 +152,8 @@ class Trainer(Follower):
             return "request"
         if now.documents > then.documents * _GROWTH:
             return "growth"
+        if then.documents and self._rules != self._record.rules:
+            return "rules"
         changed = now.documents > then.documents or now.forgotten > then.forgotten
         if changed and now.documents <= _SMALL_CORPUS:
             return "change"
@@ -95,12 +171,19 @@ class Trainer(Follower):
         )
         return is_slight and time.monotonic() < self._changed_at + _QUIET_SECONDS
 
-    def _adopt(self, model: Model, record: Record) -> None:
+    def _adopt(self, run: TrainingRun) -> None:
+        model, record = run.future.result()
+        if model.version != self.model.version and (topics := model.topics):
+            terms = self._doubted(topics, run.doubts, len(run.doubts))
+            unsupported = unsupported_terms(self.store, topics, terms, read_rules(self.store))
+            model = model.with_edits(Edits(unsupported=unsupported))
         transaction = self.transaction()
-        write_record(transaction, record)
-        if model.version != self.model.version:
-            adopt(transaction, model, same_topics=model.topics is self.model.topics)
-        transaction.commit()
+        if not is_pinned(transaction):
+            write_record(transaction, record)
+            if (model.version, model.weights) != (self.model.version, self.model.weights):
+                adopt(transaction, model)
+            transaction.commit()
+        self._run = None
         self.rebuild()
 
     def _abandon(self) -> None:

@@ -4,6 +4,12 @@ import pytest
 
 
 @pytest.fixture
+def store(new_store):
+    """With no privacy thresholds, which a few made-up mails would not reach."""
+    return new_store(min_writers=1)
+
+
+@pytest.fixture
 def profile():
     return lambda store, person: json.loads(store.redis.get(store.keys.public("person", person)))
 

@@ -35,5 +35,5 @@ def mail(subjects, count, *, seed=0, writers=12):
 
 def subject_of(label):
     """The one subject that has every word of a label, or None."""
-    words = set(label.split(", "))
+    words = set(label.replace(",", "").split())
     return next((name for name, text in SUBJECTS.items() if words <= set(text.split())), None)

@@ -7,20 +7,22 @@ from tiecast.errors import InputError
 from tiecast.models.model import Model
 from tiecast.models.propagation.weights import Weights
 from tiecast.models.text.lexicon import Document, Lexicon
-from tiecast.models.topics.corpus import Corpus, choose_vocabulary
+from tiecast.models.topics.corpus import Corpus, Rules, choose_vocabulary
 from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.postprocess import renumbered
 from tiecast.models.topics.topic_model import SCALE, TopicModel
 from tiecast.models.topics.training import train_topics
 
+ANY = Rules(min_writers=1)
+
 
 def corpus_of(texts, writers=None, *, private=True):
     bags = Lexicon().read(Document(body=text) for text in texts)
-    return Corpus(bags, np.array(writers or [0] * len(texts)), np.full(len(texts), private))
+    return Corpus(bags, np.array(writers or [0] * len(texts), int), np.full(len(texts), private))
 
 
 def trained(subjects, count, topics=None):
-    return train_topics(corpus_of([one["text"] for one in mail(subjects, count)]), topics, 3)
+    return train_topics(corpus_of([one["text"] for one in mail(subjects, count)]), topics, ANY)
 
 
 def subjects(model):
@@ -46,37 +48,39 @@ def test_training_repeats():
 
 @pytest.mark.parametrize("texts", [[], [""], ["the and of"]])
 def test_no_words_give_no_topics(texts):
-    assert train_topics(corpus_of(texts), None, 3) is None
+    assert train_topics(corpus_of(texts), None, ANY) is None
 
 
 def test_one_word_gives_one_topic():
-    model = train_topics(corpus_of(["gas", "", "gas gas"]), None, 3)
+    model = train_topics(corpus_of(["gas", "", "gas gas"]), None, ANY)
     assert (model.size, model.keywords(0, 5)) == (1, [("gas", 1.0)])
 
 
 def test_a_keyword_is_the_commonest_spelling():
     corpus = corpus_of(["pipelines pipelines pipeline", "Companies company company"])
-    assert choose_vocabulary(corpus, 3).words == ["company", "pipelines"]
+    assert choose_vocabulary(corpus, ANY)[0].words == ["company", "pipelines"]
 
 
 @pytest.mark.parametrize(
     ("writers", "private", "expected"),
     [
-        (11, True, ["gas", "golf"]),
-        (10, True, ["gas", "golf", "merger"]),
-        (11, False, ["gas", "golf", "merger"]),
+        (10, True, ["gas"]),
+        (9, True, []),
+        (4, False, ["gas", "golf", "merger"]),
     ],
 )
-def test_a_private_word_needs_three_writers_among_more_than_ten(writers, private, expected):
+def test_a_private_word_needs_more_than_one_circle_however_small_the_corpus(
+    writers, private, expected
+):
     texts = ["gas golf merger", "gas golf merger", "gas golf", *["gas"] * (writers - 3)]
     corpus = corpus_of(texts * 5, list(range(writers)) * 5, private=private)
-    assert choose_vocabulary(corpus, 3).words == expected
+    assert choose_vocabulary(corpus, Rules(min_writers=4))[0].words == expected
 
 
 def test_a_few_bookmarks_among_much_mail_get_a_topic():
     texts = [one["text"] for one in mail(EARLY, 3_000)] + ["webcomic xkcd", "webcomic art"]
     corpus = corpus_of(texts)._replace(private=np.arange(len(texts)) < 3_000)
-    model = train_topics(corpus, None, 3)
+    model = train_topics(corpus, None, ANY)
     assert "webcomic" in model.label(model.infer(corpus.bags).weights[[3_000]].argmax())
     assert "xkcd" in model.words
 
@@ -142,7 +146,7 @@ def test_a_damaged_model_is_refused_or_safe_to_use():
 def test_a_few_documents_are_grouped_by_subject_whatever_wording_they_share():
     things = ["gas pipelines", "golf clubs", "contract law", "gas storage", "golf swing"]
     corpus = corpus_of([f"Project report on {thing}" for thing in things])
-    model = train_topics(corpus, None, 3)
+    model = train_topics(corpus, None, ANY)
     main = model.infer(corpus.bags).weights.argmax(axis=1).tolist()
     assert (model.size, main[0], main[1]) == (3, main[3], main[4])
     assert len(set(main)) == 3

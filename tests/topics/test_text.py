@@ -32,7 +32,6 @@ def words(body, title=None, *, message=True):
         "Sent from my iPhone",
         "This e-mail is confidential and meant for golfers.",
         "<blockquote>golf<blockquote>more</blockquote>golf</blockquote>",
-        '<div class="gmail_quote">golf</div>',
         "<style>p { color: red }</style><!-- golf --><p></p>",
         "https://x.org/golf www.golf.org golf.club@x.org 2024 po12345",
     ],

@@ -40,7 +40,7 @@ def test_ann_writes_about_pipelines_and_bobs_profile_shows_it(store, play, profi
 
 
 def test_twenty_events_give_everyone_their_subject_repeatably(new_store, play, profile):
-    first, second = new_store(), new_store()
+    first, second = new_store(min_writers=1), new_store(min_writers=1)
     play(first, mail(EARLY, 20))
     play(second, mail(EARLY, 20)[::-1])
     labels = [profile(first, f"reader{n}")["interests"][0]["label"] for n in range(12)]
@@ -56,7 +56,7 @@ def test_a_small_store_learns_each_new_word(store, play):
 
 def test_the_first_model_loses_none_of_what_came_before(new_store, play):
     events = mail(EARLY + LATE, 600, writers=2) + mail(LATE, 300, seed=1, writers=2)
-    learner, pinned = new_store(), new_store()
+    learner, pinned = new_store(min_writers=1), new_store(min_writers=1)
     play(learner, events)
     switch_to(pinned, read_model(learner))
     play(pinned, events)
@@ -98,23 +98,15 @@ def test_a_worse_model_is_not_adopted(store, play, monkeypatch):
 
 
 def test_a_retrain_drops_a_forgotten_persons_words_however_well_they_fit(store, play):
-    secret = dict(type="email", time=1, sender="eve", recipients=["bob"], text="whistleblower")
+    secret = dict(type="email", time=1, sender="eve", recipients=["bob"], text="zeppelin")
     play(store, [*mail(EARLY, 1_200, writers=9), secret])
-    assert "whistleblower" in read_model(store).topics.words
+    assert "zeppelin" in read_model(store).topics.words
     play(store, [forget("eve")])
     retrain(store)
-    assert "whistleblower" not in read_model(store).topics.words
+    assert "zeppelin" not in read_model(store).topics.words
     for key in store.redis.scan_iter(store.keys.public("topic", "*")):
         is_expiring = 0 < store.redis.ttl(key) <= 600
-        assert is_expiring or b"whistleblower" not in store.redis.get(key)
-
-
-def test_an_eleventh_writer_makes_the_next_model_drop_private_words(store, play):
-    play(store, mail(EARLY, 600, writers=9) + mail(["bread"], 600, seed=1, writers=1))
-    assert "yeast" in read_model(store).topics.words
-    play(store, mail(EARLY, 12, seed=2))
-    retrain(store)
-    assert "yeast" not in read_model(store).topics.words
+        assert is_expiring or b"zeppelin" not in store.redis.get(key)
 
 
 def test_forgetting_the_only_writer_leaves_no_topics(store, play):
@@ -207,7 +199,7 @@ def test_each_event_counts_once_across_model_switches(new_store, play, feed, see
     events = mail(EARLY, 150, seed=seed) + mail(LATE, 150, seed=seed + 10)
     post = dict(type="bookmark", user="writer1", tags=["golf", "comet"])
     events[::30] = [post | dict(time=n, url=f"u{n % 4}", deleted=n % 3 == 0) for n in range(10)]
-    store, done = new_store(), 0
+    store, done = new_store(min_writers=1), 0
     while done < len(events):
         end = done + draw.randint(10, 70)
         feed(store, events[max(0, done - draw.randint(0, 40)) : end])  # with some sent again
@@ -215,7 +207,7 @@ def test_each_event_counts_once_across_model_switches(new_store, play, feed, see
         # After "train" alone, the next batch meets people whose history is still stale.
         settle(store, draw.choice([[], ["train"], ["train"], ["train", "propagate"]]))
     settle(store)
-    reference = new_store()
+    reference = new_store(min_writers=1)
     switch_to(reference, read_model(store))
     play(reference, events)
     assert read_counts(store)["applied"] == len(events)

@@ -1,7 +1,14 @@
 import json
 
+import pytest
+
 from tests.topics.subjects import EARLY, LATE, mail, subject_of
 from tiecast.state.model_files import load_model
+
+
+@pytest.fixture(autouse=True)
+def made_up_data(monkeypatch):
+    monkeypatch.setenv("TIECAST_MIN_WRITERS", "1")
 
 
 def served_model(cli):
