@@ -17,6 +17,8 @@ _GROUPS = {
     "Try it": "try_it",
     "Bring events in": "intake",
     "Ask": "ask",
+    "Serve": "serving",
+    "People and privacy": "privacy",
     "Run the service": "service",
     "Models": "modelling",
 }

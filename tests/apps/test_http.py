@@ -1,24 +1,37 @@
 import json
 import socket
+import subprocess
+import sys
 from contextlib import contextmanager
+from itertools import product
 
 import httpx
 import jsonschema
 import msgspec
 import pytest
 
-from tests.apps.office import GAS, OFFICE, add, tie
+from tests.apps.office import GAS, LAW, OFFICE, add, event, tie
 from tiecast import Client, Producer
 from tiecast.errors import SettingsError
-from tiecast.http import post_routes
-from tiecast.http.server import refuse_exposure, serving
+from tiecast.http import event_routes, replies
+from tiecast.http.server import serving
+from tiecast.http.tokens import tokens_of
+from tiecast.models.model import Model
+from tiecast.queries import ranked
 from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.embedded import embedded_kafka
 from tiecast.streams.kafka.reader import read_everything
 
 TOKEN = "a-token-of-some-length"
 # A value for each required parameter.
-EXAMPLES = {"person": "cy", "topic": GAS, "tag": "gas", "url": "https://x.org/pipes"}
+EXAMPLES = {
+    "person": "cy",
+    "topic": GAS,
+    "tag": "gas",
+    "text": "an",
+    "prefix": "g",
+    "url": "https://x.org/pipes",
+}
 
 
 @contextmanager
@@ -34,6 +47,11 @@ def browsing(client, **options):
 def http(office):
     with browsing(office) as http:
         yield http
+
+
+@pytest.fixture(autouse=True)
+def tokens_kept_apart(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
 
 
 def plain(result):
@@ -70,8 +88,8 @@ def test_answers_are_the_clients(http, office):
     assert get("tags/users", tag=["gas", "pipeline"])["items"] == plain(
         office.tags.users(["gas", "pipeline"])
     )
-    ranked = http.post("/v1/rank", params={"person": "fay"}, json=["gas", "golf"])
-    assert ranked.json() == plain(office.rank("fay", ["gas", "golf"]))
+    ordered = http.post("/v1/rank", params={"person": "fay"}, json=["gas", "golf"])
+    assert ordered.json() == plain(office.rank("fay", ["gas", "golf"]))
 
 
 @pytest.mark.parametrize("limit", [1, 3, 7])
@@ -81,6 +99,14 @@ def test_following_next_gives_everything_once(http, office, limit):
         page = http.get("/v1/names", params={"limit": limit, "offset": offset}).json()
         names, offset = names + page["items"], page["next"]
     assert names == office.names()
+    assert page["items"], "the last page says that it is the last"
+
+
+def test_a_list_does_not_end_silently_at_a_limit():
+    def bounded(limit, offset):
+        return range(50_000)[ranked.page(limit, offset)]
+
+    assert replies.Paging(10, 9_990).of(bounded).next == 10_000
 
 
 @pytest.mark.parametrize(
@@ -121,20 +147,103 @@ def test_without_a_token_other_hosts_and_sites_are_refused(http):
     assert "default-src 'self'" in http.get("/").headers["content-security-policy"]
 
 
+def bearer(token):
+    return {"authorization": f"Bearer {token}"}
+
+
 def test_with_a_token_the_data_needs_it(office):
-    with browsing(office, token=TOKEN) as http:
-        for wrong in {}, {"authorization": "Bearer wrong"}, {"authorization": TOKEN}:
+    with browsing(office, tokens=tokens_of(TOKEN)) as http:
+        for wrong in {}, bearer("wrong"), {"authorization": TOKEN}:
             assert http.get("/v1/popular", headers=wrong).status_code == 401
-        right = {"authorization": f"Bearer {TOKEN}", "host": "proxy.example"}
+        right = bearer(TOKEN) | {"host": "proxy.example"}
         assert http.get("/v1/popular", headers=right).status_code == 200
         assert http.get("/health").status_code == http.get("/").status_code == 200
 
 
-@pytest.mark.parametrize("host", ["0.0.0.0", "::", "", "tiecast.example"])
-def test_other_addresses_need_a_real_token(host):
-    for token, way_out in (None, "set TIECAST_TOKEN"), ("short", "at least 16"):
-        with pytest.raises(SettingsError, match=way_out):
-            refuse_exposure(host, token)
+def test_the_lookup_token_reads_no_ties_and_changes_nothing(client_of):
+    tokens = tokens_of(TOKEN)
+    with browsing(client_of(OFFICE), tokens=tokens) as http:
+        http.headers.update(bearer(tokens.lookup))
+        for path in "lookup?person=cy", "who?words=gas", "tags/popular":
+            assert http.get(f"/v1/{path}").status_code == 200
+        closed = "ties network why members communities preferences personal-data status changed"
+        for path in closed.split():
+            assert http.get(f"/v1/{path}?person=cy").status_code == 403
+        assert http.get("/v1/who?words=gas&ne%61r=cy").status_code == 403
+        for path in "events", "preferences", "curation":
+            assert http.post(f"/v1/{path}?person=cy&topic=0", json={}).status_code == 403
+
+        def signals(token):
+            page = http.get("/v1/recommend?person=cy", headers=bearer(token)).json()
+            return {reason["signal"] for item in page["items"] for reason in item["reasons"]}
+
+        assert "contacts" in signals(tokens.full) - signals(tokens.lookup)
+
+
+def test_a_weak_token_and_an_open_network_are_refused(office):
+    for tokens in ("short",), (TOKEN, "short"), (TOKEN, TOKEN):
+        with pytest.raises(SettingsError, match="token must"):
+            tokens_of(*tokens)
+    with pytest.raises(SettingsError, match="only loopback"), serving(office, host="0.0.0.0"):
+        pass
+
+
+def test_serve_makes_a_private_token_and_prints_a_link_with_it(office, cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("TIECAST_NAMESPACE", office.namespace)
+    command = [sys.executable, "-m", "tiecast", "serve", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address, token = server.stdout.readline().split()[-1].split("/#/?token=")
+            with httpx.Client(base_url=address, trust_env=False, timeout=60) as http:
+                assert http.get("/v1/ties?person=ann").status_code == 401
+                assert http.post("/v1/events", json=event("forget", user="ann")).status_code == 401
+                assert http.get("/v1/ties?person=ann", headers=bearer(token)).status_code == 200
+                lookup = bearer(cli("token", "--lookup").stdout.strip())
+                assert http.get("/v1/ties?person=ann", headers=lookup).status_code == 403
+        finally:
+            server.terminate()
+    assert cli("token").stdout.strip() == token
+    assert cli("token", "--namespace", "other").stdout.strip() != token
+    assert {path.stat().st_mode & 0o777 for path in tmp_path.rglob("token")} == {0o600}
+
+
+def test_people_and_operators_have_their_say(client_of):
+    with browsing(client_of(OFFICE)) as http:
+
+        def topics():
+            return [one["topic"] for one in http.get("/v1/lookup?person=ann").json()["interests"]]
+
+        assert GAS in topics()
+        http.post("/v1/preferences?person=ann", json={"hide": [GAS], "findable": False})
+        assert GAS not in topics()
+        assert http.get("/v1/preferences?person=ann").json()["findable"] is False
+        assert "bob" in http.get("/v1/personal-data?person=ann").text
+        listed = http.get("/v1/members?person=bob").json()["items"]
+        assert {"ann", "bob"} & {one["person"] for one in listed} == {"bob"}
+        assert http.post("/v1/preferences?person=ann", json={"hid": []}).status_code == 400
+
+        http.post(f"/v1/curation?topic={LAW}", json={"label": "Legal"})
+        assert http.get("/v1/lookup?person=bob").json()["interests"][0]["label"] == "Legal"
+        http.post(f"/v1/curation?topic={LAW}", json={"hidden": True})
+        assert LAW not in topics()
+
+
+def test_the_map_leaves_out_small_groups(client_of):
+    def group(name, size):
+        return [tie(f"{name}{a}", f"{name}{b}", 5) for a in range(size) for b in range(a)]
+
+    bridges = [tie(f"gas{n}", f"law{n}") for n in range(3)]
+    said = [
+        event("profile", user=f"{one}{n}", interests=[one])
+        for one, n in product(["gas", "law"], [0, 1])
+    ]
+    events = [*group("gas", 12), *group("law", 10), *group("golf", 4), *bridges, *said]
+    first, second = client_of(events, model=Model.untrained(), min_writers=4).communities.all()
+    assert [(one.size, one.subjects[0].label) for one in (first, second)] == [
+        (12, "gas"),
+        (10, "law"),
+    ]
+    assert [(link.community, link.ties) for link in first.links] == [(2, 3)]
 
 
 def test_a_busy_port_is_named(cli):
@@ -157,8 +266,9 @@ def test_intake_publishes_whole_requests_or_nothing(office, monkeypatch):
     with (
         embedded_kafka() as broker,
         Producer(broker) as producer,
-        browsing(office, producer=producer) as http,
+        browsing(office) as http,
     ):
+        monkeypatch.setattr(office, "producer", producer)
         refused = http.post("/v1/events", json=[tie("ann", "unsent"), {"type": "tie", "time": 0}])
         assert refused.status_code == 400
         assert refused.json()["error"].startswith("event 2: ")
@@ -168,9 +278,9 @@ def test_intake_publishes_whole_requests_or_nothing(office, monkeypatch):
         bodies = json.dumps(events[:2]), json.dumps(events[2], indent=2), lines
         replies = [http.post("/v1/events", content=body).json() for body in bodies]
         assert replies == [{"accepted": 2}, {"accepted": 1}, {"accepted": 2}]
-        for limit in "MAX_EVENTS", "MAX_BODY_BYTES":
+        for module, limit in (event_routes, "MAX_EVENTS"), (replies, "MAX_BODY_BYTES"):
             with monkeypatch.context() as patch:
-                patch.setattr(post_routes, limit, 4)
+                patch.setattr(module, limit, 4)
                 assert http.post("/v1/events", json=events).status_code == 413
 
         assert list(map(json.loads, read_everything(Broker(broker)))) == events

@@ -50,7 +50,7 @@ def demo_command(
         from tiecast.streams.generate import Organisation
 
         def serve(port: int) -> str:
-            return stack.enter_context(serving(service.client, service.producer, port=port))
+            return stack.enter_context(serving(service.client, port=port))
 
         try:
             explorer = serve(DEFAULT_PORT if port is None else port)

@@ -60,7 +60,8 @@ def running_service(redis_url: str | None, namespace: str, method: str) -> Itera
         settings = {"TIECAST_REDIS": url, "TIECAST_NAMESPACE": namespace, "TIECAST_KAFKA": kafka}
         worker = stack.enter_context(_worker(settings, log))
         client = stack.enter_context(Client(url, namespace))
-        yield Service(store, client, kafka, stack.enter_context(Producer(kafka)), worker, log)
+        client.producer = stack.enter_context(Producer(kafka))
+        yield Service(store, client, kafka, client.producer, worker, log)
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import functools
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -14,14 +13,19 @@ from starlette.requests import ClientDisconnect
 
 from tiecast.client import Client
 from tiecast.errors import InputError, InvalidEventError, TiecastError
-from tiecast.http import changes, post_routes, query_routes, tag_routes
+from tiecast.http import (
+    changes,
+    control_routes,
+    event_routes,
+    explorer_routes,
+    query_routes,
+    tag_routes,
+)
 from tiecast.http.guard import Guard
 from tiecast.http.openapi import describe
 from tiecast.http.replies import Fault, Reader, Routes, reply
+from tiecast.http.tokens import Tokens
 from tiecast.queries.errors import NotAllowedError, NotFoundError
-
-if TYPE_CHECKING:
-    from tiecast.streams.kafka.producer import Producer
 
 _STATUSES: dict[type[Exception], int] = {
     InputError: 400,
@@ -46,22 +50,20 @@ def health(client: Reader) -> dict[str, bool]:
     return {"ok": True}
 
 
-def create_app(
-    client: Client, producer: "Producer | None", token: str | None, stopping: threading.Event
-) -> FastAPI:
+def create_app(client: Client, tokens: Tokens | None, stopping: threading.Event) -> FastAPI:
     """Streams of changes end once `stopping` is set."""
     app = FastAPI(openapi_url=None, generate_unique_id_function=lambda route: route.name)
-    app.state.client, app.state.producer, app.state.stopping = client, producer, stopping
-    groups = query_routes.routes, post_routes.routes, tag_routes.routes, _open_routes
+    app.state.client, app.state.stopping = client, stopping
+    modules = query_routes, tag_routes, explorer_routes, control_routes, event_routes
+    groups = [*(module.routes for module in modules), _open_routes]
     for router in *(group.router for group in groups), changes.router:
         app.include_router(router)
-    replies = {place: kind for group in groups for place, kind in group.replies.items()}
-    document = functools.cache(lambda: describe(app, replies))
+    document = functools.cache(lambda: describe(app, groups))
     app.add_route("/openapi.json", lambda _: reply(document()), include_in_schema=False)
     app.mount("/", StaticFiles(directory=Path(__file__).parent / "explorer", html=True))
     for kind in *_STATUSES, HTTPException, RequestValidationError:
         app.add_exception_handler(kind, _fault)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, tokens=tokens)
     return app
 
 

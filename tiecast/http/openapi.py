@@ -1,6 +1,6 @@
 """The OpenAPI document: FastAPI describes the parameters, and msgspec the bodies."""
 
-from collections.abc import Mapping
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
@@ -8,15 +8,15 @@ import msgspec
 from fastapi import FastAPI
 from fastapi.openapi.utils import get_openapi
 
-from tiecast.http.guard import API
-from tiecast.http.post_routes import BODIES
-from tiecast.http.replies import Fault
+from tiecast.http.guard import API, is_lookup_route
+from tiecast.http.replies import Fault, Routes
 
 
-def describe(app: FastAPI, replies: Mapping[tuple[str, str], Any]) -> dict[str, Any]:
-    """`replies` has the type that each path and method returns."""
+def describe(app: FastAPI, groups: Sequence[Routes]) -> dict[str, Any]:
+    replies = {place: kind for group in groups for place, kind in group.replies.items()}
+    bodies = {path: body for group in groups for path, body in group.bodies.items()}
     document = get_openapi(title="tiecast", version=version("tiecast"), routes=app.routes)
-    kinds = [Fault, *replies.values(), *BODIES.values()]
+    kinds = [Fault, *replies.values(), *(body.kind for body in bodies.values())]
     schemas, components = msgspec.json.schema_components(
         kinds, ref_template="#/components/schemas/{name}"
     )
@@ -31,9 +31,16 @@ def describe(app: FastAPI, replies: Mapping[tuple[str, str], Any]) -> dict[str, 
             responses["default"] = {"description": "A fault", "content": content[Fault]}
             if (path, method) in replies:
                 responses["200"]["content"] = content[replies[path, method]]
-            if path in BODIES:
-                operation["requestBody"] = {"required": True, "content": content[BODIES[path]]}
+            if method == "post":
+                kind, description, example = bodies[path]
+                json = content[kind]["application/json"] | {"example": example}
+                operation["requestBody"] = {
+                    "description": description,
+                    "required": True,
+                    "content": {"application/json": json},
+                }
             if path.startswith(API):
-                operation["security"] = [{"token": []}, {}]
+                operation["security"] = [{"token": []}]
+                operation["x-token"] = "lookup" if is_lookup_route(path) else "full"
     token = {"type": "http", "scheme": "bearer"}
     return document | {"components": {"schemas": components, "securitySchemes": {"token": token}}}

@@ -7,7 +7,8 @@ import threading
 import webbrowser
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from html import escape
+from pathlib import Path
 
 import uvicorn
 
@@ -15,43 +16,40 @@ from tiecast.client import Client
 from tiecast.errors import SettingsError
 from tiecast.http.app import create_app
 from tiecast.http.guard import is_loopback
-
-if TYPE_CHECKING:
-    from tiecast.streams.kafka.producer import Producer
+from tiecast.http.tokens import Tokens
 
 DEFAULT_PORT = 8700
-MIN_TOKEN_LENGTH = 16
 
 
-def refuse_exposure(host: str, token: str | None) -> None:
-    if token and len(token) < MIN_TOKEN_LENGTH:
-        raise SettingsError(f"the token must have at least {MIN_TOKEN_LENGTH} characters")
-    if not token and not is_loopback(host):
-        raise SettingsError(
-            f"serving on {host or 'every address'} would show everyone's ties to the network; "
-            "set TIECAST_TOKEN, or leave --host out"
-        )
+def open_explorer(link: str, private_folder: Path | None = None) -> None:
+    """Only for someone at a desktop: elsewhere a text browser would take over the terminal.
 
-
-def open_explorer(address: str) -> None:
-    """Only for someone at a desktop: elsewhere a text browser would take over the terminal."""
+    Any user can see a browser's command line, so a link with a token goes through a private file.
+    """
     desktop = sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
     if desktop and sys.stdout.isatty():
-        webbrowser.open(address)
+        if private_folder:
+            page = private_folder / "open.html"
+            page.write_text(f'<meta http-equiv="refresh" content="0; url={escape(link)}">')
+            link = page.as_uri()
+        webbrowser.open(link)
 
 
 @contextmanager
 def serving(
     client: Client,
-    producer: "Producer | None" = None,
     host: str = "127.0.0.1",
     port: int = DEFAULT_PORT,
-    token: str | None = None,
+    tokens: Tokens | None = None,
 ) -> Iterator[str]:
-    """Serve until the block ends, and give the address. Port 0 takes any free one."""
-    refuse_exposure(host, token)
+    """Serve until the block ends, and give the address. Port 0 takes any free one.
+
+    Events are taken only if the client has a producer.
+    """
+    if not tokens and not is_loopback(host):
+        raise SettingsError("only loopback can be served without a token")
     stopping = threading.Event()
-    app = create_app(client, producer, token, stopping)
+    app = create_app(client, tokens, stopping)
     # The access log would name everyone who was looked up.
     config = uvicorn.Config(
         app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5

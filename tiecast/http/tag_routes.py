@@ -27,6 +27,14 @@ def popular_tags(client: Reader, paging: Paged) -> Page[TagCount]:
     return paging.of(client.tags.popular)
 
 
+@routes.add("/search")
+def search_tags(
+    client: Reader, prefix: Annotated[str, Query(description="How they start.")], paging: Paged
+) -> Page[TagCount]:
+    """Tags that start so, the most used first."""
+    return paging.of(client.tags.search, prefix)
+
+
 @routes.add("/related")
 def related_tags(
     client: Reader, tag: Annotated[str, Query(description="One tag.")], paging: Paged

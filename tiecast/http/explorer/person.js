@@ -1,133 +1,188 @@
-// One person: own against inferred interests, where one came from, and their ties.
+// One person: their interests and the evidence for each, their ties, suggestions, and their own say.
 
-import { get, pause, watch } from "./api.js";
-import { egoNetwork } from "./graph.js";
+import { amend } from "./address.js";
+import { Items, Matches, evidenceText } from "./answers.js";
+import { ask, displayName, learnNames } from "./api.js";
+import { useAnswer, useGet, usePages } from "./data.js";
 import {
-  badge, bar, card, chips, columns, heading, html, itemRow, matchRow, note, paged, pathLabel,
-  percent, ranking, route, segment, topicLink,
+  Badge, Card, Columns, Fault, Heading, List, Loaded, Note, Path, Row, SearchLink, Stack, TagsLink,
+  TopicLink, nameOf, percent, useChange,
 } from "./parts.js";
+import { Ties } from "./ties.js";
+import { html, useState } from "./vendor/preact.js";
 
 const BASES = {
-  own: "From what they wrote",
-  inferred: "From their neighbours alone",
-  blended: "From what they wrote, and from their neighbours",
-  popular: "Nothing is known yet, so these are everyone's interests",
+  own: "These interests come from what they wrote.",
+  inferred: "They have written nothing that counts, so these interests come from their contacts.",
+  blended: "These interests come from what they wrote, and from their contacts.",
+  popular: "Nothing is known of them yet, so these are everyone's interests.",
 };
+const SMALLEST_SHARE = 0.001;
 
-function interestTable(profile, chosen, choose) {
-  const largest = Math.max(...profile.interests.map(({ score }) => score));
-  // Each bar is split into the part that the person wrote and the part from their neighbours.
-  const row = ({ topic, label, score }, at) => {
-    const own = Math.min(profile.own_parts?.[at] ?? (profile.basis === "own" ? score : 0), score);
-    const parts = [["own", own], [profile.basis === "popular" ? "faint" : "inferred", score - own]];
-    return html(
-      "button",
-      { class: "interest", "aria-pressed": topic === chosen.topic, onclick: () => choose({ topic }) },
-      html("span", { class: "label" }, label),
-      html("span", { class: "track" }, parts.map(([kind, part]) => segment(part / largest, kind))),
-      html("span", { class: "value" }, percent(score)),
-    );
-  };
-  const term = ({ term, score }) =>
-    html("button", { "aria-pressed": term === chosen.term, title: percent(score), onclick: () => choose({ term }) }, term);
-  const tagTopic = ({ tags }) => html("a", { href: route("tag", { tag: tags }) }, tags.join(" + "));
-  return [
-    profile.interests.map(row),
-    profile.terms.length > 0 && [html("h3", {}, profile.declared ? "Declared terms" : "Likely terms"), chips(profile.terms.map(term))],
-    profile.tag_topics?.length > 0 && [html("h3", {}, "Tag topics"), chips(profile.tag_topics.map(tagTopic))],
-  ];
+function Summary({ profile: { basis, quality } }) {
+  return html`<dl class="summary">
+    <div><dt>Basis <${Badge} kind=${basis}>${basis}<//></dt><dd>${BASES[basis]}</dd></div>
+    <div>
+      <dt>Quality <b>${quality == null ? "not known yet" : quality.toFixed(2)}</b></dt>
+      <dd>How near these topics are expected to be to what they write next, from 0 to 1.</dd>
+    </div>
+  </dl>`;
 }
 
-function sides(profile) {
-  const side = (title, kind) =>
-    card(title, ranking(profile[kind].map((one) => ({ label: topicLink(one), value: one.score, kind }))));
-  if (!profile.own?.length) return [];
-  return [side("What they wrote about", "own"), side("What their neighbours alone suggest", "inferred")];
+function Why({ why, prefer }) {
+  const interest = why.topic ?? why.label;
+  const shares = [
+    { label: "Their own", share: why.own, kind: "own" },
+    ...why.sources.map(({ person, path, share }) => ({ person, label: html`<${Path} path=${path.slice(0, -1)} />`, share })),
+    { label: why.sources.length ? "Other contacts" : "Their contacts", share: why.others, kind: "faint" },
+    { label: "What is popular", share: why.popular, kind: "faint" },
+  ].filter((one) => one.share >= SMALLEST_SHARE);
+  return html`
+    <p class="subject">${why.topic == null ? html`<${SearchLink} text=${why.label} />` : html`<${TopicLink} ...${why} />`}</p>
+    ${why.evidence?.map((one) => html`<${Note}>${evidenceText(one)}<//>`)}
+    <${List} items=${shares} keyOf=${(one) => one.person ?? one.label}>
+      ${({ label, share, kind = "inferred" }) => html`<${Row} parts=${[[kind, share]]} value=${percent(share)}>${label}<//>`}
+    <//>
+    ${!shares.length && html`<${Note}>Neither they nor anyone within three ties has this interest.<//>`}
+    <div class="actions">
+      <button onClick=${() => prefer({ confirm: [interest] })}>Confirm this interest</button>
+      <button onClick=${() => prefer({ hide: [interest] })}>Hide this interest</button>
+    </div>
+  `;
 }
 
-function explanation(why) {
-  const source = ({ person, share, path }) => ({
-    label: pathLabel(person, " → ", path.slice(1, -1)),
-    value: share,
-    kind: "inferred",
-  });
-  const rest = [
-    { label: "Their own", value: why.own, kind: "own" },
-    ...why.sources.map(source),
-    { label: why.sources.length ? "Other neighbours" : "Neighbours", value: why.others, kind: "faint" },
-    { label: "Popularity", value: why.popular, kind: "faint" },
-  ];
-  return [
-    html("p", { class: "subject" }, why.topic == null ? why.label : topicLink(why)),
-    ranking(rest.filter((row) => row.value >= 0.0005), "Nobody within three ties has this interest."),
-    !why.named && note("This server may not read ties, so it cannot name the neighbours."),
-  ];
-}
-
-function sharesByContact(why) {
-  const shares = new Map();
-  for (const { path, share } of why?.sources ?? []) {
-    shares.set(path.at(-2), (shares.get(path.at(-2)) ?? 0) + share);
+// Why stands right under the chosen interest, so that it is in sight on any screen.
+function Interests({ profile, chosen, explanation }) {
+  const { interests, keywords = [], terms, tag_topics: tagTopics, basis } = profile;
+  const shown = interests.filter(({ score }) => score >= SMALLEST_SHARE);
+  const largest = Math.max(...shown.map(({ score }) => score));
+  function topicRow(interest) {
+    const { topic, label, score } = interest;
+    const own = Math.min(profile.own_parts?.[interests.indexOf(interest)] ?? (basis === "own" ? score : 0), score);
+    const parts = [["own", own / largest], [basis === "popular" ? "faint" : "inferred", (score - own) / largest]];
+    const isChosen = topic === chosen.topic;
+    return html`
+      <button class="interest" aria-expanded=${isChosen} onClick=${() => amend({ topic, words: null })}>
+        <${Row} parts=${parts} value=${percent(score)}>${label}<//>
+      </button>
+      ${isChosen && explanation}
+    `;
   }
-  return shares;
+  const words = (title, about, all) => all.length > 0 && html`<${Card} title=${title} about=${about}>
+    <${List} items=${all} keyOf=${(word) => word} kind="chips">
+      ${(word) => html`<button aria-expanded=${word === chosen.words} onClick=${() => amend({ words: word, topic: null })}>${word}</button>`}
+    <//>
+    ${chosen.among === all && explanation}
+  <//>`;
+  const [specific, stated] = [keywords.slice(0, 24).map((one) => one.keyword), terms.map((one) => one.term)];
+  chosen = { ...chosen, among: [specific, stated].find((all) => all.includes(chosen.words)) };
+  return html`
+    <${Card} title="Topics" about=${html`
+      Each one's share of their interest, from <${Badge} kind="own">their own words<//> or${" "}
+      <${Badge} kind="inferred">their contacts'<//>. Choose one to see why.
+    `}>
+      <${List} items=${shown} keyOf=${(one) => one.topic}>${topicRow}<//>
+      ${!shown.length && html`<${Note}>None yet. <a href="#/topics">Topics</a> says whether the store has any.<//>`}
+    <//>
+    ${words("Keywords", "The specific words of what they write and receive, or of their contacts. Strongest first.", specific)}
+    ${profile.declared
+      ? words("Declared terms", "What they say that they are interested in.", stated)
+      : words("Likely terms", "What people around them have declared.", stated)}
+    ${tagTopics.length > 0 && html`<${Card} title="Tag topics" about="Tags that they, or their contacts, use together.">
+      <${List} items=${tagTopics} keyOf=${(one) => one.tags.join("\n")} kind="chips">${TagsLink}<//>
+    <//>`}
+  `;
 }
 
-export async function person(parameters, signal) {
-  const person = parameters.get("person");
-  const top = html("div");
-  const interests = html("div");
-  const compared = columns();
-  const reasons = html("div", {}, note("Loading…"));
-  const drawing = html("div");
-  let chosen;
-  let network;
-  let turn = 0;
-
-  async function explain(profile) {
-    const mine = ++turn;
-    const choose = (choice) => {
-      chosen = choice;
-      explain(profile);
-    };
-    interests.replaceChildren(html("div", {}, interestTable(profile, chosen, choose)));
-    const draw = (why) =>
-      drawing.replaceChildren(network.ties ? egoNetwork(network, sharesByContact(why)) : note(network.message));
-    if (!drawing.firstChild) draw();
-    const why = await get("why", { person, limit: 6, topic: chosen.topic, words: chosen.term }).catch((error) => error);
-    if (mine !== turn) return;
-    reasons.replaceChildren(html("div", {}, why.sources ? explanation(why) : note(why.message)));
-    draw(why);
+function OwnSay({ person, prefer }) {
+  const [error, setError] = useState();
+  async function download() {
+    const data = await ask("personal-data", { person }).catch(setError);
+    if (!data) return;
+    const href = URL.createObjectURL(new Blob([JSON.stringify(data, null, 1)], { type: "application/json" }));
+    Object.assign(document.createElement("a"), { href, download: "personal-data.json" }).click();
+    URL.revokeObjectURL(href);
   }
-
-  async function refresh() {
-    const profile = await get("lookup", { person });
-    network = await get("network", { person, limit: 20 }).catch((error) => error);
-    chosen ??= profile.interests.length ? { topic: profile.interests[0].topic } : { term: profile.terms[0]?.term };
-    const quality = profile.quality == null ? "not predicted yet" : profile.quality.toFixed(2);
-    top.replaceChildren(
-      heading(
-        person,
-        badge(profile.basis),
-        note(BASES[profile.basis]),
-        html("span", { class: "quality" }, "Predicted quality", bar(profile.quality ?? 0, "inferred"), html("b", {}, quality)),
-      ),
-    );
-    compared.replaceChildren(...sides(profile));
-    explain(profile);
-  }
-
-  await refresh();
-  const withdrawn = (error) => error.status === 404 && dispatchEvent(new Event("hashchange"));
-  watch({ person }, signal, () => refresh().then(() => pause(1000), withdrawn));
-  const legend = html("span", { class: "legend" }, badge("own"), badge("inferred"));
-  return [
-    top,
-    columns(card(["Interests", legend], interests), card("Strongest ties", drawing)),
-    columns(
-      card("Why", reasons),
-      card("Similar people", paged("similar", { person, limit: 8 }, (all) => ranking(all.map(matchRow), "Nobody yet."))),
-      card("Recommended", paged("recommend", { person, limit: 8 }, (all) => ranking(all.map(itemRow), "No unseen pages or public files."))),
-    ),
-    compared,
+  const choices = ({ hidden, confirmed, dismissed }) => [
+    ...hidden.map((text) => ({ kind: "hidden", text, undo: { reset: [text] } })),
+    ...confirmed.map((text) => ({ kind: "confirmed", text, undo: { reset: [text] } })),
+    ...dismissed.map((text) => ({ kind: "dismissed", text, undo: { restore: [text] } })),
   ];
+  return html`<${Card} title="Their own say" about="A hidden interest leaves the profile, and spreads to nobody. A confirmed one stays.">
+    <${Loaded} answer=${useGet("preferences", { person })}>
+      ${(preferences) => html`
+        <${List} items=${choices(preferences)} keyOf=${(one) => `${one.kind} ${one.text}`}>
+          ${({ kind, text, undo }) => html`
+            <${Row} action=${html`<button aria-label="Undo ${kind} ${text}" onClick=${() => prefer(undo)}>Undo</button>`}>
+              <${Badge}>${kind}<//> ${text}
+            <//>
+          `}
+        <//>
+        <div class="actions">
+          <button onClick=${() => prefer({ findable: !preferences.findable })}>
+            ${preferences.findable ? "Stay out of searches by subject" : "Appear in searches by subject again"}
+          </button>
+          <button onClick=${download}>Download all that is stored</button>
+        </div>
+      `}
+    <//>
+    ${error && html`<${Fault} error=${error} />`}
+  <//>`;
+}
+
+// The interest that the address names, while the profile has it; otherwise the strongest.
+function chosenOf({ interests, keywords = [], terms }, parameters) {
+  const words = [...keywords.map((one) => one.keyword), ...terms.map((one) => one.term)];
+  if (words.includes(parameters.get("words"))) return { words: parameters.get("words") };
+  const interest = interests.find(({ topic }) => `${topic}` === parameters.get("topic")) ?? interests[0];
+  return interest ? { topic: interest.topic } : { words: words[0] };
+}
+
+function Profile({ person, profile, parameters }) {
+  const chosen = chosenOf(profile, parameters);
+  const why = useGet("why", { person, limit: 5, ...chosen });
+  const network = useGet("network", { person, limit: 10 });
+  const similar = usePages("similar", "similar", { person }, { step: 5 });
+  const recommended = usePages("recommended", "recommend", { person }, { step: 5 });
+  const [change, progress] = useChange();
+  const prefer = (choices) => change("preferences", { person }, choices);
+  const dismiss = ({ address, title }) =>
+    html`<button aria-label="Dismiss ${title || address}" onClick=${() => prefer({ dismiss: [address] })}>Dismiss</button>`;
+  const explanation = html`<div class="why">
+    <h3>Why: where this interest comes from, and through whom</h3>
+    <${Loaded} answer=${why}>${(data) => html`<${Why} why=${data} prefer=${prefer} />`}<//>
+  </div>`;
+  const paths = why.data?.sources.filter((one) => one.share >= SMALLEST_SHARE).map((one) => one.path) ?? [];
+  return html`
+    <${Summary} profile=${profile} />
+    <div class="progress">${progress}</div>
+    <${Columns}>
+      <${Stack}>
+        <${Interests} profile=${profile} chosen=${chosen} explanation=${explanation} />
+        <${OwnSay} person=${person} prefer=${prefer} />
+      <//>
+      <${Stack}>
+        <${Card} title="Strongest ties" about="The figure counts their messages and meetings with each contact.">
+          <${Loaded} answer=${network}>${(data) => html`<${Ties} network=${data} paths=${paths} />`}<//>
+        <//>
+        <${Card} title="Recommended" about="Pages, files and threads that they have not seen.">
+          <${Items} pages=${recommended} action=${dismiss} />
+        <//>
+        <${Card} title="Similar people" about="The longer the bar, the more alike their keywords and topics.">
+          <${Matches} pages=${similar} empty="Nobody has like interests yet." />
+        <//>
+      <//>
+    <//>
+  `;
+}
+
+export function Person({ parameters }) {
+  const person = parameters.get("person") ?? "";
+  const answer = useAnswer(person, async () => (await Promise.all([ask("lookup", { person }), learnNames([person])]))[0]);
+  const isKnown = answer.error?.status !== 404;
+  return html`
+    <${Heading} title=${isKnown ? nameOf(person) : "Not found"}>${isKnown && displayName(person) && html`<${Note}>${person}<//>`}<//>
+    <${Loaded} answer=${answer}>${(profile) => html`<${Profile} person=${person} profile=${profile} parameters=${parameters} />`}<//>
+    ${!isKnown && html`<${Note}>Someone has a profile once an event names them. Search for <${SearchLink} text=${person} />.<//>`}
+  `;
 }

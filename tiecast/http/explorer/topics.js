@@ -1,56 +1,72 @@
-// The model's topics, one topic, and the answer to a search.
+// The model's topics, and one topic.
 
-import { get } from "./api.js";
+import { href } from "./address.js";
+import { Items, Who } from "./answers.js";
+import { useGet, usePages } from "./data.js";
 import {
-  card, chips, columns, heading, html, itemRow, matchRow, note, paged, personLink, ranking, route,
+  Badge, Card, Columns, Heading, List, Loaded, Note, Paged, Row, SearchLink, Stack, percent, submitted, useChange,
 } from "./parts.js";
+import { html } from "./vendor/preact.js";
 
-function whoCard(subject) {
-  const row = (match) => ({ ...matchRow(match), text: match.score.toFixed(2) });
-  const list = (near) =>
-    paged("who", { ...subject, near, limit: 20 }, (all) => ranking(all.map(row), "Nobody."));
-  const box = html("div", {}, list());
-  const onchange = ({ target }) => box.replaceChildren(list(target.value || null));
-  const near = html("input", { onchange, class: "near", placeholder: "Nearest to…", "aria-label": "Nearest to" });
-  return card(["Who is interested", near], box);
+function NoTopics() {
+  const cause = useGet("status").data?.stages.train.outcome;
+  return html`
+    There are no topics yet${cause ? `: ${cause}` : ""}. They are learned from the text of mail, bookmarks and files, once
+    enough people have written; <code>tiecast retrain</code> asks for a training.
+  `;
 }
 
-export async function topics() {
-  const tile = ({ topic, label, keywords }) =>
-    html(
-      "a",
-      { class: "card tile", href: route("topic", { topic }) },
-      html("b", {}, label),
-      note(keywords.slice(0, 12).join(" · ")),
-    );
-  const draw = (all) =>
-    all.length ? html("div", { class: "tiles" }, all.map(tile)) : note("No model has been trained yet.");
-  return [heading("Topics"), paged("topics", { limit: 60 }, draw)];
+export function Topics() {
+  const pages = usePages("rows", "topics", {}, { step: 60 });
+  return html`
+    <${Heading} title="Topics"><${Note}>Sets of words that are often used together, learned from what people write.<//><//>
+    <${Paged} pages=${pages} keyOf=${(one) => one.topic} kind="tiles" empty=${html`<${NoTopics} />`}>
+      ${({ topic, label, keywords, hidden }) => html`<div class="card">
+        <a href=${href("topic", { topic })}><b>${label}</b></a> ${hidden && html`<${Badge}>hidden<//>`}
+        <${Note}>${keywords.slice(0, 12).join(" · ")}<//>
+      </div>`}
+    <//>
+  `;
 }
 
-export async function topic(parameters) {
-  const topic = parameters.get("topic");
-  const { label, keywords, weights } = await get("topic", { topic });
-  const words = keywords.map((word, at) => ({ label: word, value: weights[at] }));
-  const draw = (all) => ranking(all.map(itemRow), "No pages or public files.");
-  return [
-    heading(label, note(`Topic ${topic}`)),
-    columns(
-      card("Keywords", ranking(words)),
-      whoCard({ topic }),
-      card("Pages and files", paged("items", { topic, limit: 20 }, draw)),
-    ),
-  ];
+function Curation({ topic, model, label, hidden }) {
+  const [change, progress] = useChange();
+  const curate = (edit) => change("curation", { topic }, { ...edit, model });
+  return html`<${Card} title="Rename or hide" about="A hidden topic leaves every profile. Both last through retraining.">
+    <form onSubmit=${submitted((text) => curate({ label: text }))}>
+      <input name="text" aria-label="New name" placeholder=${label} maxlength="100" />
+      <button>Rename</button>
+    </form>
+    <div class="actions">
+      <button onClick=${() => curate({ hidden: !hidden })}>${hidden ? "Show this topic again" : "Hide this topic"}</button>
+    </div>
+    ${progress}
+  <//>`;
 }
 
-export async function search(parameters) {
-  const text = parameters.get("text");
-  const draw = (all) => (all.length ? chips(all.map((one) => personLink(one))) : note("Nobody."));
-  return [
-    heading(text),
-    columns(
-      whoCard({ words: text }),
-      card("Names that start so", paged("names", { prefix: text, limit: 40 }, draw)),
-    ),
-  ];
+function Details({ found }) {
+  const { topic, keywords, weights } = found;
+  const items = usePages("items", "items", { topic });
+  return html`<${Columns}>
+    <${Stack}>
+      <${Card} title="Words" about="Each word's share of all that is written on this topic.">
+        <${List} items=${keywords.slice(0, 12).map((word, at) => [word, weights[at]])} keyOf=${([word]) => word}>
+          ${([word, weight]) => html`<${Row} share=${weight / weights[0]} value=${percent(weight)}><${SearchLink} text=${word} /><//>`}
+        <//>
+      <//>
+      <${Curation} ...${found} />
+    <//>
+    <${Who} topic=${topic} />
+    <${Card} title="Pages, files and threads">
+      <${Items} pages=${items} empty="None. Public bookmarks, files and list mail are listed here; tiecast import --public marks them." />
+    <//>
+  <//>`;
+}
+
+export function Topic({ parameters }) {
+  const answer = useGet("topic", { topic: parameters.get("topic") });
+  return html`
+    <${Heading} title=${answer.data?.label ?? "Topic"}>${answer.data?.hidden && html`<${Badge}>hidden<//>`}<//>
+    <${Loaded} answer=${answer}>${(found) => html`<${Details} found=${found} />`}<//>
+  `;
 }

@@ -1,0 +1,79 @@
+// The lists of people and of items that several views show, each row with its evidence.
+
+import { address, amend } from "./address.js";
+import { ask } from "./api.js";
+import { usePages } from "./data.js";
+import {
+  Badge, Card, Fault, PageLink, Paged, Path, PeopleField, PersonLink, Row, counted, day, nameOf, submitted,
+} from "./parts.js";
+import { html, useState } from "./vendor/preact.js";
+
+export function evidenceText({ word, written, received, declared, inferred, last }) {
+  const kinds = [
+    written > 0 && `wrote ${counted(written, "time")}`,
+    received > 0 && `received ${counted(received, "time")}`,
+    declared && "declared",
+    inferred && "inferred from contacts",
+    last && `last on ${day(last)}`,
+  ];
+  return `${word}: ${kinds.filter(Boolean).join(", ")}`;
+}
+
+export const Matches = ({ pages, empty }) => html`
+  <${Paged} pages=${pages} keyOf=${(one) => one.person} valueOf=${(one) => one.score} empty=${empty}>
+    ${({ person, path, evidence = [] }, share) => html`
+      <${Row} share=${share} detail=${[
+        evidence.slice(0, 3).map((one) => html`<div>${evidenceText(one)}</div>`),
+        path?.length > 1 && html`<div>Reach them: <${Path} path=${path} /></div>`,
+      ]}><${PersonLink} person=${person} /><//>
+    `}
+  <//>
+`;
+
+// Accepts whatever the page prints for a person: an address, a name or a hash's start.
+async function personCalled(text) {
+  const [known] = await ask("people", { person: text });
+  if (known) return text;
+  const { items } = await ask("search", { text, limit: 5 });
+  const exact = items.filter(({ person }) => nameOf(person).toLowerCase() === text.toLowerCase());
+  const found = exact.length ? exact : items;
+  if (found.length === 1) return found[0].person;
+  const several = `Several people are called so: ${found.map(({ person }) => person).join(", ")}.`;
+  throw new Error(found.length ? several : `Nobody is called ${text}.`);
+}
+
+// About a `topic`, or about `text`, which goes in the body so that no proxy logs it.
+export function Who({ topic, text }) {
+  const near = address().parameters.get("near");
+  const [error, setError] = useState();
+  const pages = usePages("who", "who", { topic, near }, { body: text });
+  async function choose(name) {
+    try {
+      amend({ near: name ? await personCalled(name) : null, who: null });
+      setError();
+    } catch (fault) {
+      setError(fault);
+    }
+  }
+  return html`
+    <${Card} title="Who knows about this" about="The longer the bar, the more evidence, and the more recent.">
+      <form onSubmit=${submitted(choose)}>
+        <${PeopleField} initial=${near} label="Nearest to" placeholder="Nearest to a person…" />
+        <button>Prefer their contacts</button>
+      </form>
+      ${error && html`<${Fault} error=${error} />`}
+      <${Matches} pages=${pages} empty=${`Nobody. A word of private mail counts only once many people use it,
+        and a sensitive one never does. Try other words.`} />
+    <//>
+  `;
+}
+
+export const Items = ({ pages, empty, action }) => html`
+  <${Paged} pages=${pages} keyOf=${(one) => `${one.kind} ${one.address}`} empty=${empty}>
+    ${(item) => html`
+      <${Row} detail=${item.reasons.map((one) => one.text).join("; ")} action=${action?.(item)}>
+        <${Badge}>${item.kind}<//> <${PageLink} ...${item} />
+      <//>
+    `}
+  <//>
+`;
