@@ -102,7 +102,8 @@ class TopicModel:
             return np.asarray(allowed)
         totals = vectors.sum(axis=1, keepdims=True)
         shown = allowed * (allowed >= totals * np.array(self.notes.floors))
-        return np.where(shown.sum(axis=1, keepdims=True) > _LITTLE * totals, shown, allowed)
+        has_enough = shown.sum(axis=1, keepdims=True) > _LITTLE * totals
+        return np.asarray(np.where(has_enough, shown, allowed))
 
     @cached_property
     def hidden(self) -> Mask:

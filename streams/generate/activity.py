@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tiecast.streams.generate.staff import Integers, Staff, skewed_ranks
-from tiecast.streams.generate.words import FILLER, WORDS_PER_SUBJECT, coined_word
+from tiecast.streams.generate.words import FILLER, WORDS_PER_SUBJECT
 
 Fields = dict[str, Any]
 
@@ -46,6 +46,18 @@ class Writer:
         """Always the same three words for the same item."""
         words = [self.word(subjects, _item_rank(items, slot)).tolist() for slot in range(3)]
         return [" ".join(dict.fromkeys(title)).capitalize() for title in zip(*words, strict=True)]
+
+    def rare_tags(self, subjects: Integers, numbers: Integers) -> list[str]:
+        """Two of the subject's words, such as "valve-leak", or "" for a negative number."""
+        rounds, pairs = np.divmod(numbers, WORDS_PER_SUBJECT * (WORDS_PER_SUBJECT - 1))
+        gaps, ranks = np.divmod(pairs, WORDS_PER_SUBJECT)
+        seconds = self.word(subjects, (ranks + gaps + 1) % WORDS_PER_SUBJECT)
+        return [
+            "" if round_ < 0 else f"{first}-{second}" + f"-{round_ + 1}" * (round_ > 0)
+            for first, second, round_ in zip(
+                self.word(subjects, ranks), seconds, rounds.tolist(), strict=True
+            )
+        ]
 
 
 class Mail:
@@ -97,12 +109,8 @@ class SharedItems:
     def __init__(self, staff: Staff, total: int, items: int, random: np.random.Generator) -> None:
         self.users = staff.contributors[staff.draw_contributors(total, random)]
         self.subjects = staff.draw_subjects(self.users, random)
-        self.items = np.empty(total, dtype=np.int64)
+        self.items = _arrivals_by_subject(self.subjects, random.permutation(total) < items, random)
         self._taken = 0
-        new = random.permutation(total) < items
-        order = np.argsort(self.subjects, kind="stable")
-        for visits in np.split(order, np.flatnonzero(np.diff(self.subjects[order])) + 1):
-            self.items[visits] = _arrivals(new[visits], random)
 
     def take(self, count: int) -> tuple[Integers, Integers, Integers]:
         """The next visits: users, subjects, and the items' numbers within their subjects."""
@@ -118,15 +126,14 @@ class Bookmarks:
         self,
         visits: SharedItems,
         names: NDArray[np.object_],
-        rare_tags: range,
+        rare_tags: int,
         random: np.random.Generator,
     ) -> None:
         self._visits, self._names, self._random = visits, names, random
         total = len(visits.users)
-        new = random.permutation(total) < len(rare_tags)
+        new = random.permutation(total) < rare_tags
         tagged = new | (random.random(total) < _REUSED_RARE_TAG_SHARE * bool(rare_tags))
-        words = np.array([*map(coined_word, rare_tags), None], dtype=object)
-        self._rare = iter(words[np.where(tagged, _arrivals(new, random), -1)])
+        self._rare = iter(np.where(tagged, _arrivals_by_subject(visits.subjects, new, random), -1))
 
     def draw(self, times: list[int], writer: Writer) -> list[Fields]:
         users, subjects, items = self._visits.take(len(times))
@@ -149,8 +156,8 @@ class Bookmarks:
                 items.tolist(),
                 _spans(sizes),
                 writer.titles(subjects, items),
-                self._rare,
-                strict=False,
+                writer.rare_tags(subjects, np.fromiter(self._rare, np.int64, len(times))),
+                strict=True,
             )
         ]
 
@@ -187,6 +194,15 @@ class Files:
 
 def _spans(lengths: Integers) -> "pairwise[tuple[int, int]]":
     return pairwise([0, *lengths.cumsum().tolist()])
+
+
+def _arrivals_by_subject(
+    subjects: Integers, new: NDArray[np.bool_], random: np.random.Generator
+) -> Integers:
+    numbers, order = np.empty(len(subjects), np.int64), np.argsort(subjects, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(subjects[order])) + 1):
+        numbers[places] = _arrivals(new[places], random)
+    return numbers
 
 
 def _arrivals(new: NDArray[np.bool_], random: np.random.Generator) -> Integers:

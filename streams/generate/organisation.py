@@ -11,7 +11,7 @@ import numpy as np
 from tiecast.errors import InputError
 from tiecast.streams.generate.activity import Bookmarks, Fields, Files, Mail, SharedItems, Writer
 from tiecast.streams.generate.staff import Staff
-from tiecast.streams.generate.words import WORDS_PER_SUBJECT, addresses, subject_words
+from tiecast.streams.generate.words import WORDS_PER_SUBJECT, addresses, display_name, subject_words
 
 _START = 1_767_225_600  # 2026-01-01
 _BATCH = 10_000
@@ -57,8 +57,7 @@ class Organisation:
         self._urls = urls or self._bookmarks // 4
         self._files = contributors if files is None else files
         self._words = subject_words(self._subjects * (2 if shift else 1))
-        rare_tags = self._bookmarks // 15 if tags is None else max(tags - self._words.size, 0)
-        self._rare_tags = range(self._words.size, self._words.size + rare_tags)
+        self._rare_tags = self._bookmarks // 15 if tags is None else max(tags - self._words.size, 0)
         self._seed, self._shift = seed, shift
         random = np.random.default_rng([seed, 0])
         self._staff = Staff(people, contributors, self._subjects, random)
@@ -156,7 +155,12 @@ class Organisation:
             batch: list[Fields] = []
             for person, name in enumerate(self.people[first : first + _BATCH], first):
                 about = {"time": self.start, "user": name}
-                profile = {"type": "profile", **about, "role": roles[person]}
+                profile = {
+                    "type": "profile",
+                    **about,
+                    "name": display_name(name),
+                    "role": roles[person],
+                }
                 if person:
                     profile["manager"] = self.people[managers[person]]
                 if declares[person]:

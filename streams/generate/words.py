@@ -45,6 +45,14 @@ def subject_words(subjects: int) -> NDArray[np.object_]:
     return np.array(words, dtype=object).reshape(-1, WORDS_PER_SUBJECT)[:subjects]
 
 
+def display_name(address: str) -> str:
+    """
+    >>> display_name("ann.falk2@example.org")
+    'Ann Falk'
+    """
+    return address.partition("@")[0].rstrip("0123456789").replace(".", " ").title()
+
+
 def addresses(people: int, random: np.random.Generator) -> list[str]:
     """Distinct mail addresses, numbered once the plain names run out."""
     names = [

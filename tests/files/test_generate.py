@@ -5,6 +5,7 @@ import pytest
 from tiecast.errors import InputError
 from tiecast.streams.events import decode, encode
 from tiecast.streams.generate import Organisation
+from tiecast.streams.train.run import learn_topics
 
 
 def subjects_written(organisation, events):
@@ -79,3 +80,22 @@ def test_the_numbers_of_pages_tags_and_subjects_are_as_asked():
 def test_more_contributors_than_people_is_refused():
     with pytest.raises(InputError, match="contributors"):
         Organisation(5, contributors=6)
+
+
+def test_private_mail_alone_gives_every_subject_under_the_default_rules(store, feed):
+    organisation = Organisation(bookmarks=0, files=0, messages=1_500)
+    feed(store, organisation.events())
+    topics = learn_topics(store)[1]
+    labels = {topics.label(topic).split(", ")[0] for topic in range(topics.size)}
+    assert all(labels.intersection(words) for words in organisation.subjects.values())
+
+
+def test_people_have_names_and_tags_are_real_words():
+    organisation = Organisation()
+    events, known = list(organisation.events()), set().union(*organisation.subjects.values())
+    assert {
+        word for one in events for tag in one.get("tags", ()) for word in tag.split("-")
+    } <= known
+    for one in events:
+        if one["type"] == "profile":
+            assert one["user"].startswith(one["name"].lower().replace(" ", "."))

@@ -2,12 +2,16 @@
 
 import time
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tiecast.commands.options import with_settings
 from tiecast.errors import InputError, SettingsError
 from tiecast.settings import Settings
+
+if TYPE_CHECKING:
+    from tiecast.state.redis.store import Store
 
 
 @click.command("train")
@@ -63,10 +67,8 @@ def retrain_command(unpin: bool, settings: Settings) -> None:
     Ingest and lookups go on meanwhile. A running worker does the work, or else this command does.
     A learned model that fits worse than the current one is not adopted.
     """
-    from tiecast.commands.progress import stage_progress
     from tiecast.state.model_keys import read_model
     from tiecast.state.training import read_training
-    from tiecast.streams.replay import settle
     from tiecast.streams.train.pinning import ask_for_training, load_pinned, switch_to
 
     if unpin and settings.model:
@@ -77,10 +79,62 @@ def retrain_command(unpin: bool, settings: Settings) -> None:
         switch_to(store, load_pinned(settings.model, store.settings.topics))
     else:
         ask_for_training(store, unpin=unpin)
-    with stage_progress() as on_progress:
-        settle(store, on_progress=on_progress)
+    _settle(store)
     outcome = "pinned" if settings.model else read_training(store)[1].outcome
     click.echo(f"model {read_model(store).version}; {outcome}", err=True)
+
+
+@click.command("edit-topic")
+@click.argument("topic", type=click.IntRange(min=0))
+@click.option("--hide/--show", "hidden", default=None, help="Keep it out of all profiles, or not.")
+@click.option("--label", help='Its new name. "" restores the learned one.')
+@with_settings
+def edit_topic_command(
+    topic: int, hidden: bool | None, label: str | None, settings: Settings
+) -> None:
+    """Hide or rename a topic, in this model and in later ones.
+
+    TOPIC is its number in `tiecast topics`. The command returns when profiles show the change.
+    """
+    from tiecast.state.model_keys import read_model
+    from tiecast.streams.train.editing import edit_topic
+
+    if hidden is None and label is None:
+        raise click.UsageError("give --hide, --show or --label")
+    store = settings.open_store()
+    edit_topic(store, topic, hidden=hidden, label=label)
+    if topics := read_model(store).topics:
+        state = "hidden" if topics.hidden[topic] else "shown"
+        click.echo(f"topic {topic} is {state}: {topics.label(topic)}", err=True)
+    _settle(store)
+
+
+@click.command("stop-words")
+@click.argument("words", metavar="[WORD]...", nargs=-1)
+@click.option("--remove", is_flag=True, help="Let the words count again.")
+@with_settings
+def stop_words_command(words: tuple[str, ...], remove: bool, settings: Settings) -> None:
+    """Add words that name no subject here, and list them all.
+
+    They leave labels and keywords at once, in every inflection, and a model that is not pinned is
+    trained again without them.
+    """
+    from tiecast.streams.train.editing import edit_stop_words, read_stop_words
+
+    store = settings.open_store()
+    if words:
+        edit_stop_words(store, add=() if remove else words, remove=words if remove else ())
+        _settle(store)
+    for word in read_stop_words(store):
+        click.echo(word)
+
+
+def _settle(store: "Store") -> None:
+    from tiecast.commands.progress import stage_progress
+    from tiecast.streams.replay import settle
+
+    with stage_progress() as on_progress:
+        settle(store, on_progress=on_progress)
 
 
 @click.command("evaluate")
@@ -146,4 +200,10 @@ def _check(report: Path, files: tuple[str, ...]) -> None:
         raise InputError(f"the report would overwrite the input {report}; choose another --report")
 
 
-COMMANDS = [train_command, retrain_command, evaluate_command]
+COMMANDS = [
+    train_command,
+    retrain_command,
+    edit_topic_command,
+    stop_words_command,
+    evaluate_command,
+]
