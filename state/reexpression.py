@@ -43,7 +43,11 @@ def _enter_history(reader: Reader, sums: TopicSums, people: Sequence[str]) -> No
     samples = read_sampled_mail(reader, [(person, 0) for person in people])
     for person, mails, posts in zip(people, samples, read_all_posts(reader, people), strict=True):
         for mail in mails:
-            sums.enter((person, MAIL, sums.day(mail.day * SECONDS_PER_DAY)), mail.bag)
+            sums.enter(
+                (person, MAIL, sums.day(mail.day * SECONDS_PER_DAY)),
+                mail.bag,
+                private=not mail.public,
+            )
         for post in posts:
             sums.enter_post(person, post)
     parts = read_parts_of(reader, people)

@@ -33,7 +33,7 @@ class TopicSums:
         self.fit = 0.0  # summed over those
         self._by_day = half_life is not None
         self._cells: dict[Cell, int] = {}
-        self._contents: dict[Content, int] = {}
+        self._contents: dict[tuple[Content, bool], int] = {}
         self._entries: list[int] = []
         self._sums: list[sparse.csr_array] = []
 
@@ -44,13 +44,15 @@ class TopicSums:
     def row(self, cell: Cell) -> int:
         return self._cells.setdefault(cell, len(self._cells))
 
-    def enter(self, cell: Cell, content: Content, sign: int = 1) -> None:
-        document = self._contents.setdefault(content, len(self._contents))
+    def enter(self, cell: Cell, content: Content, sign: int = 1, *, private: bool) -> None:
+        document = self._contents.setdefault((content, private), len(self._contents))
         self._entries += self.row(cell), document, sign
 
     def enter_post(self, user: str, post: Post | None, sign: int = 1) -> None:
         if post is not None and not post.is_tombstone:
-            self.enter((user, BOOKMARK, self.day(post.time)), post.content, sign)
+            self.enter(
+                (user, BOOKMARK, self.day(post.time)), post.content, sign, private=not post.url
+            )
 
     def enter_file(
         self, record: FileRecord, parts: Iterable[tuple[str, FileRecord]], sign: int = 1
@@ -58,13 +60,13 @@ class TopicSums:
         """Count a file for those of the users whose part makes them its readers or its keeper."""
         for user, part in parts:
             if kept := part.kept:
-                self.enter((user, FILE, self.day(kept.time)), kept.bag, sign)
+                self.enter((user, FILE, self.day(kept.time)), kept.bag, sign, private=True)
             elif user != WHOLE and part.opened is not None and record.bag is not None:
-                self.enter((user, FILE, self.day(part.opened)), record.bag, sign)
+                self.enter((user, FILE, self.day(part.opened)), record.bag, sign, private=False)
 
-    def enter_bags(self, rows: Sequence[int], bags: Bags) -> None:
+    def enter_bags(self, rows: Sequence[int], bags: Bags, private: Sequence[bool]) -> None:
         """Add each bag to the cell that `row` numbered."""
-        self._add(bags, np.array(rows), np.arange(len(rows)), np.ones(len(rows), np.int64))
+        self._add(bags, private, np.array(rows), np.arange(len(rows)), np.ones(len(rows), np.int64))
 
     def enter_rows(self, cells: Sequence[Cell], rows: sparse.csr_array) -> None:
         """Add a row of finished sums to each cell."""
@@ -78,7 +80,8 @@ class TopicSums:
     def close(self) -> tuple[list[Cell], sparse.csr_array]:
         """The cells, and a row of sums for each."""
         if self._contents:
-            self._add(self.lexicon.unpack(self._contents), *np.reshape(self._entries, (-1, 3)).T)
+            contents, private = zip(*self._contents, strict=True)
+            self._add(self.lexicon.unpack(contents), private, *np.reshape(self._entries, (-1, 3)).T)
         sums = self._sums or [sparse.csr_array((0, 0), dtype=np.int64)]
         for one in sums:
             one.resize(len(self._cells), COLUMNS)
@@ -87,6 +90,7 @@ class TopicSums:
     def _add(
         self,
         bags: Bags,
+        private: Sequence[bool],
         rows: NDArray[np.int64],
         documents: NDArray[np.int64],
         signs: NDArray[np.int64],
@@ -98,7 +102,7 @@ class TopicSums:
         added = documents[(signs > 0) & (sizes[documents] > 0)]
         self.documents += len(added)
         if self.topics:
-            inference = self.topics.infer(bags)
+            inference = self.topics.infer(bags, np.array(private, np.bool_))
             parts.append(gather @ inference.weights)
             self.fit += float(inference.fit[added].sum())
         self._sums.append(sparse.hstack(parts, format="csr"))

@@ -1,54 +1,55 @@
 """Runs events through the stages without Kafka."""
 
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from copy import copy
-from itertools import cycle
+from contextlib import closing
+from itertools import chain, islice
 
 from tiecast.errors import DeposedError, InputError
 from tiecast.state.changelog import logged_bytes
+from tiecast.state.model_keys import read_model
 from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
+from tiecast.state.redis.embedded import purge_history
 from tiecast.state.redis.store import Store
 from tiecast.state.training import request_training
 from tiecast.streams.follower import Follower, follower_class
 from tiecast.streams.identity import Identities
-from tiecast.streams.importers.event_files import CHUNK_EVENTS, Chunk
-from tiecast.streams.ingest.stage import Fetch, Ingest, Outcome
+from tiecast.streams.importers.event_files import Chunk
+from tiecast.streams.ingest.pipeline import Pipeline
+from tiecast.streams.ingest.stage import Outcome
 
 __all__ = ["Outcome", "ingest_all", "replay", "settle"]
 
 # Without topics every message's terms wait in Redis. Past this many, a first model takes them.
 _LONGEST_BACKLOG = 1_000_000
-_THREADS = 2
+_CHUNKS_WORTH_FORKING = 3
 
 
-def ingest_all(store: Store, identities: Identities, chunks: Iterable[Chunk]) -> Outcome:
-    """Commit the chunks in order. While one is in Redis, the next is being decoded and inferred."""
-    ingesters = [Ingest(store, copy(identities), CHUNK_EVENTS) for _ in range(_THREADS)]
+def ingest_all(
+    store: Store, identities: Identities, chunks: Iterable[Chunk], *, fork: bool = False
+) -> Outcome:
+    """Commit the chunks in order. `fork` allows child processes, which a large input repays."""
     outcome, backlog_limit = Outcome(Counter(), []), _LONGEST_BACKLOG
-
-    def apply(ingester: Ingest, chunk: Chunk, turn: Callable[[], object]) -> None:
-        nonlocal backlog_limit
-        outcome.add(ingester.apply([Fetch(*chunk)], turn))
-        counts = outcome.counts
-        backlog = min(counts["email"] + counts["chat"], counts["documents"])
-        if ingester.model.topics is None and backlog > backlog_limit:
-            settle(store, ["train"])
-            backlog_limit *= 2
-
-    running: deque[Future[None]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        try:
-            for chunk, ingester in zip(chunks, cycle(ingesters)):
-                if len(running) == _THREADS:
-                    running.popleft().result()
-                turn = running[-1].result if running else lambda: None
-                running.append(pool.submit(apply, ingester, chunk, turn))
-        finally:
-            for future in running:
-                future.result()
+    model = None
+    chunks, first = iter(chunks), list[Chunk]()
+    try:
+        first.extend(islice(chunks, _CHUNKS_WORTH_FORKING))
+    except InputError:
+        ingest_all(store, identities, first)
+        raise
+    is_large = len(first) == _CHUNKS_WORTH_FORKING
+    with closing(Pipeline(store, identities, fork=fork and is_large)) as pipeline:
+        for chunk in chain(first, chunks):
+            if done := pipeline.add(chunk):
+                outcome.add(done)
+            counts = outcome.counts
+            backlog = min(counts["email"] + counts["chat"], counts["documents"])
+            if backlog > backlog_limit and not (model := read_model(store, model)).topics:
+                outcome.add(*pipeline.drain())
+                settle(store, ["train"])
+                backlog_limit *= 2
+        outcome.add(*pipeline.drain())
     if backlog_limit > _LONGEST_BACKLOG:
         store.atomically(request_training)  # that early model has not seen the rest
     return outcome
@@ -59,13 +60,15 @@ def replay(
     identities: Identities,
     chunks: Iterable[Chunk],
     on_progress: Callable[[str], None] | None = None,
+    *,
+    fork: bool = False,
 ) -> Outcome:
     """Ingest everything, then settle. `on_progress` hears of each step by its stage's name.
 
     If a file turns out to be unreadable, what came before is settled before InputError is raised.
     """
     try:
-        outcome = ingest_all(store, identities, chunks)
+        outcome = ingest_all(store, identities, chunks, fork=fork)
     except InputError:
         settle(store, on_progress=on_progress)
         raise
@@ -86,6 +89,7 @@ def settle(
     # The catalogue adds nothing to the log, so the others can give up their memory before it.
     _settle_together(store, [name for name in stages if name != "catalogue"], on_progress)
     _settle_together(store, [name for name in stages if name == "catalogue"], on_progress)
+    purge_history(store)
 
 
 def _settle_together(

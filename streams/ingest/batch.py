@@ -82,8 +82,6 @@ def fingerprint(event: Event) -> int:
     """
     if isinstance(event, Message) and event.id not in (None, ""):
         return xxh3_128_intdigest(_canonical((str(event.id), event.sender, event.recipients)))
-    if isinstance(event.id, int) and not -(1 << 63) <= event.id < 1 << 64:
-        event = msgspec.structs.replace(event, id=str(event.id))  # too large for MessagePack
     return xxh3_128_intdigest(_canonical(event))
 
 

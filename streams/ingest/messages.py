@@ -124,4 +124,4 @@ def _add_content(
             rows=[sums.row((one.sender, MAIL, sums.day(one.time))) for one in written],
             bags=[packed[at] for at in worded],
         )
-        sums.enter_bags(merge.mail.rows, bags.take(worded))
+        sums.enter_bags(merge.mail.rows, bags.take(worded), [not one.public for one in written])

@@ -51,10 +51,11 @@ class Outcome(NamedTuple):
     counts: Counter[str]  # applied, repeated, rejected, documents, by type, and omissions.py's
     first_rejections: list[Rejection]
 
-    def add(self, other: "Outcome") -> None:
-        self.counts.update(other.counts)
-        room = _FIRST_REJECTIONS - len(self.first_rejections)
-        self.first_rejections.extend(other.first_rejections[:room])
+    def add(self, *others: "Outcome") -> None:
+        for other in others:
+            self.counts.update(other.counts)
+            room = _FIRST_REJECTIONS - len(self.first_rejections)
+            self.first_rejections.extend(other.first_rejections[:room])
 
 
 class Ingest:
@@ -108,7 +109,7 @@ class Ingest:
             if len(batch) > 1:
                 parts = list(batches(batch.fetches, (len(batch) + 1) // 2))
             else:
-                self._try_harmless_events()
+                self.rehearse()
                 parts = [Batch(batch.fetches, report_failure(error))]
         else:
             outcome.add(Outcome(merge.counts, batch.rejections))
@@ -118,8 +119,8 @@ class Ingest:
         for part in parts:
             self._commit(part, turn, outcome)
 
-    def _try_harmless_events(self) -> None:
-        """Raises if ingest fails whatever the event, when rejecting them all would lose them."""
+    def rehearse(self) -> None:
+        """Merge some harmless events without committing. If that raises, no event is to blame."""
         payloads = [encode(event) for event in _HARMLESS]
         batch = Batch([Fetch("", range(len(payloads)), payloads)])
         try:

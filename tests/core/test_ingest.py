@@ -2,6 +2,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import redis
 
 from tests.core.history import (
     DAY,
@@ -136,13 +137,30 @@ def test_a_repeat_in_the_middle_of_a_batch_takes_no_new_event_along(store):
     assert summary(store)["ties"]["ann", "bob"] == 5
 
 
-def test_a_replay_of_many_chunks_equals_one_batch(new_store):
+@pytest.mark.parametrize("fork", [False, True])
+def test_a_replay_of_many_chunks_equals_one_batch(new_store, fork):
     events = random_events(4, 200)
     events[150:150] = [dict(type="forget", time=0, user=PEOPLE[0]), b"{", *events[140:150], b"["]
     whole, cut = pinned(new_store()), pinned(new_store())
     expected = ingest(whole, events)
     chunks = (fetch(events[at : at + 9], at)[:3] for at in range(0, len(events), 9))
-    outcome = ingest_all(cut, Identities(cut), chunks)
+    outcome = ingest_all(cut, Identities(cut), chunks, fork=fork)
     assert summary(cut) == summary(whole)
     assert outcome.first_rejections == expected.first_rejections
     assert outcome.counts["applied"] == expected.counts["applied"]
+
+
+@pytest.mark.parametrize("fork", [False, True])
+def test_after_a_chunk_fails_no_later_one_is_committed(store, monkeypatch, fork):
+    apply = Ingest.apply
+
+    def fail_at_third(self, fetches, turn):
+        if fetches[0].places[0] == 2:
+            raise redis.ConnectionError
+        return apply(self, fetches, turn)
+
+    monkeypatch.setattr(Ingest, "apply", fail_at_third)
+    chunks = [fetch([mail("ann", ["bob"], time=at)], at)[:3] for at in range(9)]
+    with pytest.raises(redis.ConnectionError):
+        ingest_all(store, Identities(store), chunks, fork=fork)
+    assert read_counts(store)["applied"] == 2
