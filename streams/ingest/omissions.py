@@ -34,10 +34,10 @@ _OMISSIONS = {
     ),
     "sensitive": (
         "the words of private documents that tell of a sensitive subject or a credential",
-        "docs/privacy.md says how to allow a group of subjects",
+        "the setting allow_sensitive lets a group of subjects through",
     ),
     "wordless": (
-        "documents with no words of their own, once quotes, names and stop words are gone",
+        "messages with no words of their own, once quotes, names and stop words are gone",
         "`tiecast import --terms` shows what is kept",
     ),
     "lists": (

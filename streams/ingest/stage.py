@@ -89,7 +89,7 @@ class Ingest:
 
     def forget(self, name: str) -> None:
         """Erase a person and block later events about them."""
-        self.change(lambda merge: erase(merge, self._identities.person(name)))
+        self.change(lambda merge: erase(merge, self._identities.person(name), name))
 
     def change(self, fill: Callable[[Merge], None]) -> None:
         """Commit something other than a batch, such as an erasure."""
