@@ -29,10 +29,12 @@ def parse_confined(
     parse: Callable[..., Result], content: bytes, *arguments: Any, damaged: str
 ) -> Result:
     """Call a module's function. UnusableFileError says `damaged` for whatever it raises."""
+    memory = BASE_BYTES + BYTES_PER_BYTE * len(content)
+    seconds = BASE_SECONDS + SECONDS_PER_MB * (len(content) >> 20)
     child = _child()
     assert child.stdin and child.stdout  # noqa: PT018
     try:
-        pickle.dump((parse, content, arguments, damaged), child.stdin)
+        pickle.dump((parse, content, arguments, damaged, memory, seconds), child.stdin)
         child.stdin.flush()
         result: Result
         cause, result = pickle.load(child.stdout)
@@ -68,9 +70,8 @@ def _serve() -> None:
     _limit(resource.RLIMIT_CORE, 0)
     while True:
         _limit(resource.RLIMIT_DATA, None)
-        parse, content, arguments, damaged = pickle.load(sys.stdin.buffer)
-        _limit(resource.RLIMIT_DATA, BASE_BYTES + BYTES_PER_BYTE * len(content))
-        seconds = BASE_SECONDS + SECONDS_PER_MB * (len(content) >> 20)
+        parse, content, arguments, damaged, memory, seconds = pickle.load(sys.stdin.buffer)
+        _limit(resource.RLIMIT_DATA, memory)
         _limit(resource.RLIMIT_CPU, int(time.process_time()) + seconds)
         answer: tuple[str, Any]
         try:

@@ -13,7 +13,7 @@ from tiecast.streams.importers.source import FOLDER_NAMES, decoded, tidy
 from tiecast.streams.importers.times import mail_time
 
 _END_OF_HEADERS = re.compile(rb"\n\r?\n")
-_FIELD = re.compile(r"\n([!-9;-~]++)[ \t]?:(.*+(?:\n[ \t].*+)*+)")
+_FIELD = re.compile(r"\n([!-9;-~]++)[ \t]?:(.*+)")
 _MESSAGE_ID = re.compile(r"<([^<>]*+)>")
 
 # Commas and "@" mean nothing within quotes, comments and encoded words (RFC 2047, section 6.2).
@@ -128,8 +128,9 @@ class Headers:
         end = _END_OF_HEADERS.search(content := message.content)
         head = decoded(content[: end.start()] if end else content, label=content)
         self._values: dict[str, list[str]] = {}
-        for name, value in _FIELD.findall("\n" + head.replace("\r", "").replace("\0", "")):
-            self._values.setdefault(name.lower(), []).append(value.replace("\n", "").strip())
+        head = head.replace("\r", "").replace("\0", "").replace("\n ", " ").replace("\n\t", " ")
+        for name, value in _FIELD.findall("\n" + head):
+            self._values.setdefault(name.lower(), []).append(value.strip())
 
     def __getitem__(self, name: str) -> str:
         return values[0] if (values := self._values.get(name)) else ""

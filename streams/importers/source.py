@@ -38,7 +38,7 @@ FOLDER_NAMES = {
     ).items()
 }
 
-_ENCODING_SAMPLE_BYTES = 4 << 20
+ENCODING_SAMPLE_BYTES = 4 << 20
 _PIECE = re.compile(r".{1,300}\S{0,100}", re.DOTALL)
 # "us-ascii" is only the default: scripts and list archives send anything under it.
 _CHARSET = re.compile(rb"""charset ?= ?["']?(?!us-ascii)([\w:.-]{1,40})""", re.IGNORECASE)
@@ -146,10 +146,10 @@ class Source:
 
     def passages(self, longest_line: int = MAX_LINE_BYTES) -> Iterator[str]:
         """The text, many whole lines at a time, each ending in one line feed."""
-        sample = self.peek(_ENCODING_SAMPLE_BYTES)
-        if len(sample) >= _ENCODING_SAMPLE_BYTES:
+        sample = self.peek(ENCODING_SAMPLE_BYTES)
+        if len(sample) >= ENCODING_SAMPLE_BYTES:
             # The sample must not end within a character.
-            sample = sample[:_ENCODING_SAMPLE_BYTES].rstrip(bytes(range(128, 256)))
+            sample = sample[:ENCODING_SAMPLE_BYTES].rstrip(bytes(range(128, 256)))
         texts, encoding = webencodings.iter_decode(self.blocks, encoding_of(sample), "strict")
         if not encoding.name.startswith("utf-"):
             self.summary.note(
@@ -181,6 +181,8 @@ def decoded(content: bytes, label: bytes = b"") -> str:
     >>> decoded("Prüfung läuft".encode("cp1252")), decoded(b"\\xe7\\xc1\\xda", b"charset=koi8-r")
     ('Prüfung läuft', 'Газ')
     """
+    if content.isascii() and b"\x1b" not in content:  # for speed; ISO 2022 is ASCII with escapes
+        return content.decode()
     text: str = webencodings.decode(content, encoding_of(content, label))[0]
     return text
 

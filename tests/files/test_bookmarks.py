@@ -30,7 +30,7 @@ second line
         </DL><p>
         <DT><H3>Other Bookmarks</H3>
         <DL><p><DT><A HREF="https://b.example/" ADD_DATE="{DAY}">Golf</A></DL><p>""")
-    common = {"type": "bookmark", "time": DAY, "user": "me", "public": True}
+    common = {"type": "bookmark", "time": DAY, "user": "me", "public": False, "personal": True}
     assert read(write("bookmarks.html", page)) == [
         common
         | {
@@ -41,7 +41,7 @@ second line
         },
         common | {"url": "https://b.example/", "title": "Golf"},
     ]
-    assert summary.remarks()[0].startswith("1 skipped, not a web page")
+    assert "1 skipped, not a web page" in summary.report()
 
 
 @pytest.mark.parametrize("stamp", [DAY, DAY * 10**3, DAY * 10**6, (DAY + 11_644_473_600) * 10**6])
@@ -66,18 +66,30 @@ def test_pinboard_keeps_its_dotted_tags_private(write, read):
     assert (event["tags"], event["title"], event["text"]) == (["gas"], "Valves", "Notes")
 
 
-def test_broken_markup_is_named_and_the_links_before_it_are_kept(write, read):
-    link, events = '<DT><A HREF="https://a.example/">A <![ B</A>', []
-    with pytest.raises(InputError, match=r"html:5: a tag, quote or comment is never closed"):
-        read(write("bookmarks.html", export(f"{link}\n<!-- {link}")), into=events)
-    assert [event["title"] for event in events] == ["A <![ B"]
+def test_a_broken_link_is_named_and_the_others_are_kept(write, read):
+    links = [f'<DT><A HREF="https://{name}.example/">A <![ B</A>' for name in "abc"]
+    links[1], events = '<DT><A HREF="https://b.example/" <', []
+    with pytest.raises(InputError, match=r"html:5: a link's tag or quote is never closed"):
+        read(write("bookmarks.html", export("\n".join(links))), into=events)
+    assert [(event["url"][8], event["title"]) for event in events] == [
+        ("a", "A <![ B"),
+        ("c", "A <![ B"),
+    ]
+
+
+@pytest.mark.parametrize(("public", "expected"), [(False, [False, True, False]), (True, [1, 1, 0])])
+def test_a_bookmark_is_public_only_if_the_export_or_the_user_says_so(write, read, public, expected):
+    marks = enumerate(["", 'PRIVATE="0"', 'PRIVATE="1"'])
+    page = export("".join(f'<DT><A HREF="https://x.org/{n}" {mark}>A</A>' for n, mark in marks))
+    assert [event["public"] for event in read(write("a.html", page), public=public)] == expected
+
+
+def test_secrets_leave_a_url_and_a_title_that_repeats_it(write, read):
+    url = "https://ann:hunter2@host.example/path?token=SECRET"
+    [event] = read(write("a.html", export(f'<DT><A HREF="{url}">{url}</A>')), public=True)
+    assert (event["url"], event.get("title")) == ("https://host.example/path", None)
 
 
 def test_bookmarks_without_an_owner_ask_for_one(write, read):
     with pytest.raises(InputError, match="name the owner with --user"):
         read(write("bookmarks.html", export("")), user=None)
-
-
-def test_an_array_of_events_is_told_the_right_form(write, read):
-    with pytest.raises(InputError, match="events go one to a line"):
-        read(write("events.json", '[{"type": "forget", "time": 0, "user": "ann"}]'))

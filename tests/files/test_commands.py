@@ -89,3 +89,9 @@ def test_generate_writes_valid_events_and_the_truth(cli, tmp_path):
     assert "email" in cli("validate", tmp_path / "a.jsonl").stdout
     truth = list(map(json.loads, (tmp_path / "truth").read_text().splitlines()))
     assert [sum(line["interests"].values()) for line in truth] == pytest.approx([1] * 21)
+
+
+def test_import_shows_the_terms_that_are_kept(cli, write):
+    path = write("a.eml", "From: a@x.org\nTo: b@x.org\nSubject: Re: golf\n\n> Tennis?\nThe valve")
+    event = json.loads(cli("import", "--terms", path).stdout)
+    assert (event["terms"], event.get("text"), event.get("subject")) == ({"valve": 1}, None, None)

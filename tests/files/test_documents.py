@@ -1,9 +1,12 @@
 import io
+import os
 import zipfile
+import zlib
 
 import pytest
 
 from tiecast.errors import InputError
+from tiecast.streams.importers import confined
 from tiecast.streams.importers.source import MAX_TEXT_LENGTH
 
 PDF = b"""%PDF-1.4
@@ -40,6 +43,8 @@ def test_a_folder_gives_each_documents_title_and_text(write, read, tmp_path):
         ("d", "Solar panel"),
         ("e", "Pipeline\nvalve"),
     ]
+    assert [event["file"] for event in events[1:3]] == ["b.md", "deep/c.html"]
+    assert all(event["personal"] and not event["public"] for event in events)
     assert read(tmp_path / "deep" / ".." / "b.md") == [events[1]]
 
 
@@ -47,13 +52,12 @@ def test_what_cannot_be_read_is_skipped_with_its_reason(write, read, summary, tm
     write("good.txt", "valves")
     write("bad.pdf", "no")
     write("bad.docx", "no")
-    write("old.txt", "café".encode("cp1252"))
     write("photo.jpg", b"\xff\xd8\xff")
     write(".git/notes.txt", "secret")
     (tmp_path / "loop").symlink_to(tmp_path)
     assert [event["text"] for event in read(tmp_path)] == ["valves"]
     remarks = "\n".join(summary.remarks())
-    for reason in ("PDF is damaged", "Word file", "not UTF-8", "not JSON Lines", "hidden", "link"):
+    for reason in ("PDF is damaged", "Word file", "not JSON Lines", "hidden", "link"):
         assert reason in remarks
 
 
@@ -77,3 +81,34 @@ def test_a_folder_with_nothing_usable_is_an_error_that_says_why(write, read, tmp
     write("notes.txt", "valves")
     with pytest.raises(InputError, match=r"found no events.*--user"):
         read(tmp_path, user=None)
+
+
+def test_files_that_unfold_without_end_are_skipped_and_the_next_is_read(
+    write, read, summary, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(confined, "BASE_BYTES", 120 << 20)
+    squeezer = zlib.compressobj(1)
+    stream = b"".join(squeezer.compress(b" " * (10 << 20)) for _ in range(15)) + squeezer.flush()
+    inflating = b"<</Filter/FlateDecode/Length %d>> stream\n%s\n" % (len(stream), stream)
+    write("a.pdf", PDF[: PDF.index(b"<</Length")] + inflating + PDF[PDF.index(b"endstream") :])
+    with zipfile.ZipFile(tmp_path / "b.docx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("word/document.xml", "<a>" * 3_000_000)
+    write("c.pdf", PDF)
+    assert [event["text"] for event in read(tmp_path)] == ["Solar panel"]
+    assert "it unfolds into far more" in summary.report()
+    assert "the Word file is damaged" in summary.report()
+
+
+def test_importing_a_folder_again_withdraws_what_has_left_it(write, read, tmp_path):
+    def versions(**options):
+        events = read(tmp_path, remember=True, **options)
+        return [(e["file"], e["time"] - time, e["public"], "deleted" in e) for e in events]
+
+    path = write("a.txt", "valves")
+    os.utime(path, (time := 1_767_312_000, time))
+    assert versions(public=True) == versions(public=True) == [("a.txt", 0, True, False)]
+    assert versions() == [("a.txt", 1, False, False)]
+    moved = path.rename(tmp_path / "b.txt")
+    assert versions() == versions() == [("b.txt", 0, False, False), ("a.txt", 1, False, True)]
+    moved.rename(path)
+    assert versions() == [("a.txt", 2, False, False), ("b.txt", 0, False, True)]

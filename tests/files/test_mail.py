@@ -1,6 +1,8 @@
 import base64
 import gzip
+import json
 import tracemalloc
+from unittest.mock import ANY
 
 import pytest
 
@@ -12,7 +14,7 @@ LIST = {"To": "dev@lists.org", "List-Post": "<mailto:dev@lists.org>", "Precedenc
 
 
 def mail(body="Gas pipelines", headers=None, **more):
-    usual = {"From": "Ann <ann@x.org>", "To": "bob@x.org", "Date": "2 Jan 2026 01:00 +0100"}
+    usual = {"From": "ann@x.org", "To": "bob@x.org", "Date": "2 Jan 2026 01:00 +0100"}
     fields = usual | {"Message-ID": "<1@x.org>"} | (headers or {}) | more
     return "".join(f"{name}: {value}\n" for name, value in fields.items() if value) + f"\n{body}\n"
 
@@ -25,12 +27,14 @@ def test_encoded_headers_groups_and_charsets_are_decoded(write, read):
     message = mail(
         base64.b64encode("Газ".encode("koi8-r")).decode(),
         {"Content-Type": "text/plain; charset=koi8-r", "Content-Transfer-Encoding": "base64"},
-        From="=?utf-8?q?L=C3=A9e=2C_ann=40old.org?= <Ann@X.org>",
-        To='Team: bob@x.org, "Cy, Jr" <cy@x.org>;, dee@x.org',
+        From="=?utf-8?q?Zo=C3=AB_at_Acme.com=2C_Sales?= <Ann@X.org>",
+        To='Team: bob@x.org, "Cy, Jr" <cy@x.org>;, =?utf-8?q?<e=40x.org>,_Dee?= <dee@x.org>',
         Cc="undisclosed-recipients:;",
         Subject="=?iso-8859-1?q?Caf=E9?=",
     )
     assert read(write("one.eml", message)) == [
+        {"type": "profile", "time": DAY, "user": "ann@x.org", "name": "Zoë at Acme.com, Sales"},
+        {"type": "profile", "time": DAY, "user": "cy@x.org", "name": "Cy, Jr"},
         {
             "type": "email",
             "time": DAY,
@@ -39,7 +43,8 @@ def test_encoded_headers_groups_and_charsets_are_decoded(write, read):
             "recipients": ["bob@x.org", "cy@x.org", "dee@x.org"],
             "subject": "Café",
             "text": "Газ",
-        }
+            "thread": ANY,
+        },
     ]
 
 
@@ -59,7 +64,7 @@ def test_a_charset_on_a_folded_line_is_honoured(write, read):
 
 
 def test_an_html_only_body_becomes_the_senders_own_text(write, read):
-    body = "<style>p{color:red}</style><p>R&amp;D budget</p><div class=gmail_quote>golf</div>"
+    body = "<style>p{color:red}</style><p>R&amp;D budget</p><div class=yahoo_quoted>golf</div>"
     [event] = read(write("one.eml", mail(body, {"Content-Type": "text/html"})))
     assert event["text"] == "R&D budget"
 
@@ -69,6 +74,8 @@ def test_attachments_and_the_html_twin_are_not_text(write, read):
         "Content-Type: text/plain\n\nvalves",
         "Content-Type: text/html\n\n<p>valves</p>",
         "Content-Type: text/plain\nContent-Disposition: attachment\n\nsecret",
+        "Content-Type: text/plain\nContent-Disposition: inline; filename=a.log\n\nsecret",
+        "Content-Type: text/plain; name=b.log\n\nsecret",
         "Content-Type: message/rfc822\n\n" + mail("forwarded"),
     ]
     body = "".join(f"--b\n{part}\n" for part in parts) + "--b--"
@@ -78,13 +85,22 @@ def test_attachments_and_the_html_twin_are_not_text(write, read):
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
-    "envelope", ["- Sat Jan 03 00:00:00 2026", "17@xxx Sat Jan 03 00:00:00 +0000 2026", ""]
+    "envelope",
+    [
+        "MAILER-DAEMON",
+        "a b at x.org Jan 3 0:00",
+        "- Sat Jan 03 00:00:00 2026",
+        "17@xxx Sat Jan 03 00:00:00 +0000 2026",
+        "",
+    ],
 )
 def test_from_in_a_body_does_not_start_a_message(write, read, envelope, line_end):
-    first = mail("Café:\n\nFrom now on\nNote: gas\n>From here\n>>From there")
+    first = mail(
+        "Café:\n\nFrom now on\nNote: gas\n\nFrom 9:00 to 10:00\nRoom: 5\n\n>From here\n>>From there"
+    )
     content = mbox(first, mail("two"), envelope=envelope).replace("\n", line_end)
     assert [event["text"] for event in read(write("Inbox", content))] == [
-        "Café:\n\nFrom now on\nNote: gas\nFrom here\n>From there",
+        "Café:\n\nFrom now on\nNote: gas\n\nFrom 9:00 to 10:00\nRoom: 5\n\nFrom here\n>From there",
         "two",
     ]
 
@@ -112,6 +128,10 @@ def test_a_missing_date_comes_from_delivery_then_the_envelope_then_the_file(writ
         ({"List-Unsubscribe": "<https://shop.example/leave>"}, True),
         ({"List-Id": "news.shop.example", "List-Post": "NO"}, True),
         ({"From": "Shop <no-reply@shop.example>"}, True),
+        ({"From": "kernel test robot <lkp@x.org>"}, True),
+        ({"From": "ci-bot+7@x.org"}, True),
+        ({"X-Gmail-Labels": "Kategorie Werbung"}, True),
+        ({"X-Gmail-Labels": "Staff promotions"}, False),
         ({"From": "bruno.replying@x.org"}, False),
         (LIST | {"List-Unsubscribe": "<mailto:leave@lists.org>"}, False),
         (LIST | {"X-Spam-Flag": "YES"}, True),
@@ -123,25 +143,69 @@ def test_spam_newsletters_and_robots_are_bulk_but_discussion_is_not(write, read,
 
 
 @pytest.mark.parametrize("order", [1, -1])
-def test_a_reply_on_a_list_ties_to_the_author_and_the_list_is_nobody(write, read, order):
-    reply = {"From": "bob@x.org", "Message-ID": "<2@x.org>", "References": "<0@x.org> <1@x.org>"}
-    messages = [mail(headers=LIST), mail(headers=LIST | reply)][::order]
-    events = read(write("a.mbox", mbox(messages[0])), write("b.mbox", mbox(messages[1])))
-    assert [event["recipients"] for event in events[:2]] == [[], []]
-    assert events[2:] == [
-        {"type": "tie", "time": DAY, "id": "2@x.org", "user": "bob@x.org", "other": "ann@x.org"}
+def test_lists_threads_and_the_person_answered_are_found_in_any_order(write, read, order):
+    cross_posted = {"To": "dev@lists.org, cy@x.org", "Cc": "gas@lists.x.org"}
+    messages = [
+        mail(headers=LIST),
+        mail(From="bob@x.org", headers={"Message-ID": "<2>", "In-Reply-To": "<1@x.org>"} | LIST),
+        # The sender's own copy, without the list's headers, names its parent alone.
+        mail(headers={"Message-ID": "<3>", "In-Reply-To": "<2>"} | cross_posted),
+        mail(headers={"Message-ID": "<4>"}),
+    ]
+    paths = [write(f"{number}.mbox", mbox(one)) for number, one in enumerate(messages)]
+    events = read(*paths[::order])[::order]
+    assert [(e["recipients"], e.get("lists"), e.get("replies_to")) for e in events] == [
+        ([], ["dev@lists.org"], None),
+        ([], ["dev@lists.org"], "ann@x.org"),
+        (["cy@x.org"], ["dev@lists.org", "gas@lists.x.org"], "bob@x.org"),
+        (["bob@x.org"], None, None),
+    ]
+    assert [event["thread"] == events[0]["thread"] for event in events] == [True, True, True, False]
+    assert "x.org" not in events[0]["thread"]
+
+
+@pytest.mark.parametrize(("subject", "answered"), [("Re: gas", "bob@x.org"), ("[2/3] gas", None)])
+def test_a_reply_whose_parent_is_missing_answers_its_first_addressee(
+    write, read, subject, answered
+):
+    [event] = read(
+        write("a.eml", mail(To="bob@x.org, cy@x.org", References="<0>", Subject=subject))
+    )
+    assert event.get("replies_to") == answered
+
+
+@pytest.mark.parametrize("public", [False, True])
+def test_only_posts_to_lists_become_public_and_only_on_request(write, read, summary, public):
+    events = read(write("a.mbox", mbox(mail(headers=LIST), mail())), public=public)
+    assert [event.get("public", False) for event in events] == [public, False]
+    assert ("in spite of --public" if public else "add --public") in summary.report()
+
+
+def test_names_are_peoples_own_and_a_private_nickname_is_not_taken(write, read):
+    messages = [
+        mail(From="ann <ann@x.org>", To="Dearest Mum <mum@x.org>"),
+        mail(From="Bob Ray <bob@x.org>", To="Annie Bee <ann@x.org>, Moss, Cy <cy@x.org>"),
+        *[mail(From="Ann Lee <ann@x.org>", Cc="Gas List <gas@lists.x.org>")] * 2,
+        mail(From="Dee Later <dee@x.org>", Date="2 Jan 2099 01:00 +0100"),
+    ]
+    numbered = [one.replace("<1@", f"<{number}@") for number, one in enumerate(messages)]
+    events = read(write("a.mbox", mbox(*numbered)))
+    assert [(event["user"], event["name"]) for event in events if "name" in event] == [
+        ("ann@x.org", "Ann Lee"),
+        ("bob@x.org", "Bob Ray"),
+        ("cy@x.org", "Moss, Cy"),
     ]
 
 
-def test_a_pipermail_archive_gives_people_and_ties(write, read):
+def test_a_pipermail_archive_gives_people_and_whom_they_answer(write, read):
     reply = {"From": "bob at x.org (Bob)", "Message-ID": "<2@x.org>", "In-Reply-To": "<1@x.org>"}
     content = mbox(
         mail(From="ann at x.org (Ann Lee)", To=""),
         mail(headers=reply, To=""),
         envelope="ann at x.org  Sat Jan  3 00:00:00 2026",
     )
-    *_, tie = read(write("2026-January.txt.gz", gzip.compress(content.encode())))
-    assert (tie["user"], tie["other"]) == ("bob@x.org", "ann@x.org")
+    *_, answer = read(write("2026-January.txt.gz", gzip.compress(content.encode())))
+    assert (answer["sender"], answer["replies_to"]) == ("bob@x.org", "ann@x.org")
 
 
 def test_a_list_that_rewrites_the_sender_does_not_become_the_author(write, read):
@@ -192,5 +256,5 @@ def test_a_huge_attachment_is_passed_over_in_bounded_memory(tmp_path):
     [chunk] = read_files([tmp_path / "all.mbox"])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert [payload.rpartition(b":")[2] for payload in chunk.payloads] == [b'"valves"}', b'"next"}']
+    assert [json.loads(payload)["text"] for payload in chunk.payloads] == ["valves", "next"]
     assert peak < 130 << 20

@@ -1,7 +1,7 @@
 import pytest
 
 from tiecast.errors import InputError
-from tiecast.streams.importers import blocks
+from tiecast.streams.importers import blocks, source
 from tiecast.streams.importers import event_files as files
 
 DAY = 1_767_312_000  # 2026-01-02
@@ -27,6 +27,10 @@ TIES = [
         CLEAN.replace("2026-01-02", "2026/1/2").replace("1200", "1.2E+03"),
         CLEAN.replace("2026-01-02", "02.01.2026"),
         CLEAN.replace("é", "e\u0301"),
+        CLEAN.replace("1200", "1\u202f200").replace("2026-01-02", "2-Jan-26"),
+        CLEAN.replace("2026-01-02 10:00", "Fri Jan 02 2026 11:00:00 GMT+0100 (CET)"),
+        CLEAN.encode("cp1252"),
+        CLEAN.replace(",", "\t").encode("utf-16"),
     ],
 )
 def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_events(write, read, content):
@@ -36,7 +40,9 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_events(write, read, co
 @pytest.mark.parametrize(
     ("row", "cause"),
     [
-        ("cy,ann,1,01/02/2026", "the date '01/02/2026' is unclear"),
+        ("cy,ann,1,01/02/2026", "the date '01/02/2026' has two meanings; add --dates"),
+        ("cy,ann,1,Jan 2026", "the date 'Jan 2026' is unclear"),
+        ("cy,ann,1,2 Jan 2026 10:00 IST", "the date '2 Jan 2026 10:00 IST' is unclear"),
         ("cy,ann,1,46024", "the date '46024' is unclear"),
         ("cy,ann,1.000,2026-01-02", "the count '1.000'"),
         ("cy,ann,1,200,2026-01-02", "more cells than the header"),
@@ -60,8 +66,9 @@ def test_an_unclosed_quote_says_how_many_lines_it_took(write, read):
 def test_a_table_in_a_folder_that_breaks_off_halfway_is_an_error(write, read, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 4_096)
     monkeypatch.setattr(files, "CHUNK_EVENTS", 10)
-    path = write("in/ties.csv", b"user,other\n" + b"ann,bob\n" * 1_000 + b"ann,jos\xe9\n")
-    with pytest.raises(InputError, match=r"ties\.csv: it is not UTF-8"):
+    monkeypatch.setattr(source, "ENCODING_SAMPLE_BYTES", 4_096)
+    path = write("in/ties.csv", b"user,other\n" + b"ann,bob\n" * 9_000 + b"ann,jos\xe9\n")
+    with pytest.raises(InputError, match=r"ties\.csv: it is not in one encoding"):
         read(path.parent)
 
 
@@ -97,8 +104,7 @@ def test_bookmarks_honour_a_private_column(write, read):
     [
         ("ties.csv", "ann,bob\n", "ties need the columns user and other"),
         ("ties.csv", "user,other\n", "found no events"),
-        ("ties.csv", CLEAN.encode("cp1252"), "CSV UTF-8"),
-        ("ties.xlsx", b"PK\x03\x04", "save the sheet as CSV"),
+        ("ties.xlsx", b"PK\x03\x04", "the workbook is damaged"),
         ("takeout.zip", b"PK\x03\x04", "unpack it first"),
         ("Bookmarks", '{\n "checksum": "0",\n "roots": {}\n}', "export the bookmarks as HTML"),
     ],
@@ -106,3 +112,20 @@ def test_bookmarks_honour_a_private_column(write, read):
 def test_an_unusable_table_names_the_cause(write, read, name, content, cause):
     with pytest.raises(InputError, match=cause):
         read(write(name, content))
+
+
+@pytest.mark.parametrize(
+    ("order", "date"), [("day-first", "2/1/26"), ("month-first", "01/02/2026")]
+)
+def test_the_user_settles_a_date_with_two_meanings(write, read, order, date):
+    assert read(write("ties.csv", CLEAN.replace("2026-01-02", date)), date_order=order) == TIES
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Łukasz Żółć", "cp1250"), ("Иван Петров", "cp1251"), ("山田たろう", "cp932")],
+)
+def test_excels_other_code_pages_are_read_and_named(write, read, summary, name, encoding):
+    [tie] = read(write("ties.csv", f"user,other\nann,{name}\n".encode(encoding)))
+    assert tie["other"] == name
+    assert "1 read as " in summary.report()
