@@ -34,7 +34,7 @@ _QUOTED_LINES = re.compile(r"\n[ \t]{0,40}+>.*+(?:\n[ \t]{0,40}+>.*+)*+")
 _BARRED_LINES = re.compile(r"\n\|.*+(?:\n\|.*+)*+")
 
 _LINE = r"\n[ \t]{0,40}+"
-_COLON = r"\*?[ \xa0]?[:\uff1a]"
+_COLON = r"\*?[ \xa0]?:"
 _HEADER = rf"\*?[^\W\d][\w -]{{0,20}}+{_COLON}"
 _NEXT_HEADER = rf".{{0,2000}}+\n\s{{0,9}}+{_HEADER}"
 _ADDRESS = r"[\w>]@[\w-]"
@@ -55,7 +55,7 @@ _HEADER_BLOCKS = (
 # The lookaheads here and below spare most lines the trial of every alternative.
 _HISTORY = re.compile(
     rf"{_LINE}(?=[^a-z\n>])(?:{_RULE}(?:{'|'.join(_TITLES)})|{_any_of('forward_openings')}"
-    rf"|(?=[^:\uff1a\n]{{1,24}}+[:\uff1a])(?:{'|'.join(_HEADER_BLOCKS)}))"
+    rf"|(?=[^:\n]{{1,24}}+:)(?:{'|'.join(_HEADER_BLOCKS)}))"
 )
 _UP_TO_QUOTE = re.compile(rf"(?:{_NEXT_HEADER}){{0,9}}+.*+\s{{0,9}}(?=\n>)")
 # Lotus Notes puts the quoted writer and the time above "To:", or before it, with no rule.
@@ -151,7 +151,7 @@ def own_text(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if "=" in text and "=20\n" in text:  # quoted-printable that an archive left undecoded
         text = _TRANSFER_ESCAPE.sub(" ", text.replace("=\n", ""))
-    text = "\n" + text
+    text = "\n" + text.replace("\uff1a", ":")  # the colon of Chinese and Japanese
     if ">" in text:
         text = _QUOTED_LINES.sub(_QUOTE, text)
     text = _without_attributions(_without_history(text) + "\n").rstrip()

@@ -39,7 +39,8 @@ def read_calendar(source: Source) -> Records:
 def _meetings(content: bytes, until: int) -> list[_Meeting]:
     from icalendar import Calendar
 
-    series = defaultdict(list)  # a repeating meeting, with the changes to single days
+    # A series is a repeating meeting with the changes to single days.
+    series: defaultdict[str | int, list[Any]] = defaultdict(list)
     for calendar in Calendar.from_ical(content, multiple=True):
         for event in calendar.walk("VEVENT"):
             series[str(event.get("UID", "")) or len(series)].append(event)

@@ -47,7 +47,7 @@ class FolderHistory:
     def withdrawals(self) -> list[dict[str, Any]]:
         """To be called after the folder was read. At equal times a deletion wins."""
         present = {document_name(file, self._folder) for file in self._files}
-        events = []
+        events: list[dict[str, Any]] = []
         for name, version in sorted(self._versions.items()):
             if name not in present:
                 version.deleted = True

@@ -82,7 +82,7 @@ def _parse(text: str, day_first: bool, default_year: int) -> float:
     from dateutil import parser
 
     default = datetime(default_year, 1 + default_year % 10, 1 + default_year % 10)
-    moment = parser.parse(
+    moment: datetime = parser.parse(
         _MISLEADING.sub(" ", text), dayfirst=day_first, default=default, tzinfos=_zone
     )
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

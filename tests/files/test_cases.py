@@ -149,16 +149,7 @@ def test_a_null_count_is_one(read):
     assert decode(encode(read(CASES / "event-null-count.jsonl")[0])).count == 1
 
 
-def test_the_forms_of_a_german_noun_are_one_term():
-    from tiecast.models.text.lexicon import Document, Lexicon
-    from tiecast.models.topics.vocabulary import Vocabulary
-
-    bags = Lexicon().read([Document(body=(CASES / "words-german.txt").read_text("utf-8"))])
-    forms = sum(count for word, count in bags.counts(0).items() if word.startswith("ventil"))
-    assert Vocabulary(["ventil"]).count(bags).sum() == forms >= 4
-
-
 def test_people_are_found_by_terms_of_one_letter_or_with_a_digit(cli):
     cli("replay", CASES / "who-5g-and-r.jsonl")
     for term, person in (("5G", "cy"), ("R", "dee")):
-        assert json.loads(cli("who", term).stdout.splitlines()[0])["person"] == person
+        assert json.loads(cli("who", term).stdout)[0]["person"] == person

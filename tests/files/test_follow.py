@@ -155,7 +155,7 @@ def test_a_mail_delivered_to_dovecot_changes_a_profile_through_kafka(server, tmp
         with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as publisher:
             try:
                 server.deliver("INBOX", mail("The gas pipeline needs a valve. Gas pipelines leak."))
-                key = f"{live.settings['namespace']}:profile:bob@x.org"
+                key = f"{live.settings['namespace']}:person:bob@x.org"
                 live.wait_until(lambda: b"gas" in (live.store.redis.get(key) or b""), seconds=120)
             finally:
                 publisher.terminate()

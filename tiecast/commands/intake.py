@@ -61,6 +61,7 @@ def replay_command(files: tuple[str, ...], fresh: bool, settings: Settings, **op
     from tiecast.commands.progress import mover, progress_bar, stage_progress
     from tiecast.state.people import count_people
     from tiecast.streams.importers.event_files import read_files
+    from tiecast.streams.ingest.omissions import describe
     from tiecast.streams.replay import replay
 
     started = time.monotonic()
@@ -79,14 +80,14 @@ def replay_command(files: tuple[str, ...], fresh: bool, settings: Settings, **op
     if counts["rejected"] > len(rejections):
         click.echo("`tiecast rejected` lists the others.", err=True)
     people = count_people(store)
-    uncounted = [f"{counts[kind]:,} {kind}" for kind in ("bulk", "ignored") if counts[kind]]
-    aside = f" ({', '.join(uncounted)})" if uncounted else ""
     click.echo(
-        f"{counts['applied']:,} events applied{aside}, "
+        f"{counts['applied']:,} events applied, "
         f"{counts['repeated']:,} repeated, {counts['rejected']:,} rejected; "
         f"{people:,} people; {time.monotonic() - started:.1f} s",
         err=True,
     )
+    for line in describe(counts, store.settings):
+        click.echo(f"  {line}", err=True)
     if counts["rejected"]:
         raise SystemExit(1)
 
@@ -226,9 +227,13 @@ def _follow(
     from tiecast.streams.importers.summary import ImportSummary
 
     summary, stop = ImportSummary(), threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        # A second signal does not wait for a server that is slow to answer.
-        signal.signal(number, lambda number, _: (stop.set(), signal.signal(number, signal.SIG_DFL)))
+
+    def finish(number: int, _: object) -> None:
+        stop.set()
+        signal.signal(number, signal.SIG_DFL)  # a second signal does not wait for a slow server
+
+    signal.signal(signal.SIGINT, finish)
+    signal.signal(signal.SIGTERM, finish)
     click.echo(f"Following {', '.join(one.name for one in inboxes)}; Ctrl-C stops.", err=True)
     follow(inboxes, deliver, ImportOptions(**options), summary, stop)
     click.echo(summary.report(), err=True)
