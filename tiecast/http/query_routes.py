@@ -8,11 +8,22 @@ from fastapi import Query, Request
 from tiecast.client import MAX_DRAWN_TIES
 from tiecast.errors import InputError
 from tiecast.http.guard import API
-from tiecast.http.replies import MAX_PAGE, Body, BodyFormat, Page, Paged, Person, Reader, Routes, TopicNumber, decoded
+from tiecast.http.replies import (
+    MAX_PAGE,
+    Body,
+    BodyFormat,
+    Page,
+    Paged,
+    Person,
+    Reader,
+    Routes,
+    TopicNumber,
+    decoded,
+)
 from tiecast.queries.controls import NamedPerson
-from tiecast.queries.ranked import MAX_RESULTS
 from tiecast.queries.errors import NotFoundError, needing
 from tiecast.queries.outline import either
+from tiecast.queries.ranked import MAX_RESULTS
 from tiecast.queries.results import (
     EgoNetwork,
     Explanation,
@@ -126,8 +137,7 @@ def network(
 
 @routes.add("/why")
 def why(
-    client: Reader, person: Person, paging: Paged, words: Words = None, topic: Since = Annotated[datetime | None, Query(description="ISO 8601, or epoch seconds.")]
-TopicInstead = None
+    client: Reader, person: Person, paging: Paged, words: Words = None, topic: TopicInstead = None
 ) -> Explanation:
     """Where an interest comes from; by default the strongest. Paging applies to the sources."""
     return client.why(person, either(words, topic), limit=paging.limit, offset=paging.offset)
@@ -138,8 +148,7 @@ def who(
     client: Reader,
     paging: Paged,
     words: Words = None,
-    topic: Since = Annotated[datetime | None, Query(description="ISO 8601, or epoch seconds.")]
-TopicInstead = None,
+    topic: TopicInstead = None,
     near: Annotated[str | None, Query(description="Nearest to this person first.")] = None,
 ) -> Page[Match]:
     """Who is interested in some words or in a topic."""

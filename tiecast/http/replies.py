@@ -1,4 +1,4 @@
-"""What the routes share: the client, paging, bodies, and replies described by their msgspec types."""
+"""What the routes share: the client, paging, bodies, and replies of msgspec types."""
 
 import codecs
 import functools
