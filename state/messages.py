@@ -30,6 +30,7 @@ class StoredMessage(msgspec.Struct, array_like=True, gc=False):
     wide: bool  # some recipient got no tie from it, so the ties cannot lead to it
     bag: bytes  # the sender's own words, packed
     subject: bytes  # the subject's words, packed, a reply's too; empty if it has none
+    reply: bool = False
 
 
 _encode = msgspec.msgpack.Encoder().encode

@@ -9,6 +9,7 @@ from redis.client import PubSub
 
 from tiecast.state.catalogue import ALIKE, MILLION, NAMES
 from tiecast.state.profiles import profile_key
+from tiecast.state.redis.connection import connect_async
 from tiecast.state.redis.keys import Keys
 from tiecast.state.redis.store import Store
 
@@ -87,11 +88,7 @@ class AsyncReader:
 
     def __init__(self, url: str) -> None:
         self._url = url
-        # Any number of tasks may ask at once; those beyond the pool wait their turn.
-        pool = redis.asyncio.BlockingConnectionPool.from_url(
-            url, max_connections=_MOST_CONNECTIONS, socket_connect_timeout=5, socket_timeout=60
-        )
-        self._redis = redis.asyncio.Redis.from_pool(pool)
+        self._redis = connect_async(url, _MOST_CONNECTIONS)
 
     async def get_profile(self, keys: Keys, person: str) -> Json:
         return await self._redis.get(profile_key(keys, person))
@@ -106,7 +103,7 @@ class AsyncReader:
     @asynccontextmanager
     async def subscribe(self, keys: Keys) -> AsyncIterator[redis.asyncio.client.PubSub]:
         # A connection of its own, so that subscribers cannot starve lookups.
-        async with redis.asyncio.from_url(self._url) as own, own.pubsub() as channel:
+        async with connect_async(self._url, 1) as own, own.pubsub() as channel:
             await channel.subscribe(keys.public("changed"))
             await channel.get_message(timeout=_SECONDS_TO_CONFIRM)
             yield channel
