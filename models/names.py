@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 18)
 def normalise_person(name: str) -> str:
     """Trim, lower-case and drop a display name.
 

@@ -75,9 +75,13 @@ def read_preferences(reader: Reader, people: Sequence[str]) -> list[Preferences]
 
 def scan_preferences(reader: Reader) -> dict[str, Preferences]:
     """Of everyone who has said anything."""
+    return {person: choices.preferences for person, choices in scan_choices(reader).items()}
+
+
+def scan_choices(reader: Reader) -> dict[str, Choices]:
     [flat] = reader.read([("HGETALL", reader.keys.private("preferences"))])
     pairs = sorted(zip(flat[::2], flat[1::2], strict=True))
-    return {person.decode(): _decode(value).preferences for person, value in pairs}
+    return {person.decode(): _decode(value) for person, value in pairs}
 
 
 def read_choices(reader: Reader, people: Sequence[str]) -> list[Choices]:

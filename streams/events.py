@@ -210,11 +210,12 @@ _REQUIRED_PEOPLE = {
 def rename_people(event: Event, rename: Callable[[str], str]) -> None:
     """Replace each person that an event names. A list comes out sorted, without blanks."""
     for field in _PERSON_FIELDS[type(event)]:
-        value = getattr(event, field)
-        if isinstance(value, list):
-            setattr(event, field, sorted(set(filter(None, map(rename, value)))))
-        elif value:
+        if not (value := getattr(event, field)):
+            continue
+        if isinstance(value, str):
             setattr(event, field, rename(value))
+        else:
+            setattr(event, field, sorted(set(map(rename, value)) - {""}))
 
 
 _decoder: msgspec.json.Decoder[Event] = msgspec.json.Decoder(Event)

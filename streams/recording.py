@@ -13,6 +13,7 @@ from tiecast.streams.events import (
     File,
     Forget,
     Holds,
+    Preference,
     decode,
     fields_holding,
     rename_people,
@@ -50,16 +51,21 @@ class Anonymiser:
         self._numbers: dict[tuple[str, object], int] = {}
         self._given: Counter[str] = Counter()
         self._name_parts: set[str] = set()
-        self._reduce = TextReducer(drop_surnames=True)
+        self._reduce = TextReducer(drop_surnames=True, screen=identities.screen)
 
     def __call__(self, events: list[Event]) -> Iterator[Event]:
         for event in events:
             rename_people(event, self._note)
+            for field in fields_holding(type(event), Holds.DISPLAY_NAME):
+                self._name_parts.update(_WORD.findall((getattr(event, field) or "").lower()))
         for event in events:
             author = self._person(event.author)
             if author is None:
                 continue
-            private = isinstance(event, Bookmark | File) and not event.public
+            # Titles and tags stay as they are, which only public ones may.
+            private = isinstance(event, Bookmark | File | Preference) and not getattr(
+                event, "public", False
+            )
             if private or self._identities.is_ties_only(author):
                 _drop_content(event)
             rename_people(event, self._pseudonym)

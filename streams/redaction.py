@@ -2,9 +2,13 @@
 
 import threading
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from tiecast.streams.events import Event, Holds, Message, fields_holding, rename_people
 from tiecast.streams.identity import keyed_name
+
+if TYPE_CHECKING:
+    from tiecast.models.privacy.screen import Screen
 
 
 def left_out_address(tag: str) -> str:
@@ -15,6 +19,8 @@ def left_out_address(tag: str) -> str:
 class TextReducer:
     """Replaces a decoded event's text by word counts. Titles and tags stay: apps show them.
 
+    With a `screen`, private text also loses what a store would not take from it.
+
     >>> from tiecast.streams.events import Email
     >>> mail = Email(0, sender="ann", recipients=[], subject="Gas", text="The gas pipelines")
     >>> TextReducer()(mail)
@@ -22,28 +28,33 @@ class TextReducer:
     (None, None, {'gas': 2, 'pipelines': 1})
     """
 
-    def __init__(self, *, drop_surnames: bool = False) -> None:
+    def __init__(self, *, drop_surnames: bool = False, screen: "Screen | None" = None) -> None:
         from tiecast.models.text.lexicon import Document, Lexicon
 
         self._document, self._lexicon = Document, Lexicon()
-        self._drop_surnames = drop_surnames
+        self._drop_surnames, self._screen = drop_surnames, screen
         self._lock = threading.Lock()
 
     def __call__(self, event: Event) -> None:
         texts = {name: getattr(event, name) for name in fields_holding(type(event), Holds.TEXT)}
-        if not any(texts.values()):
+        if not texts:
+            return
+        [field] = fields_holding(type(event), Holds.TERMS)
+        terms = getattr(event, field)
+        if not any(texts.values()) and not (terms and self._screen):
             return
         for name in texts:
             setattr(event, name, None)
-        [terms] = fields_holding(type(event), Holds.TERMS)
         subject = texts.pop("subject", None)
         body = "\n".join(filter(None, texts.values()))
-        document = self._document(subject, body, getattr(event, terms), isinstance(event, Message))
+        documents = [self._document(subject, body, terms, isinstance(event, Message))]
         with self._lock:
-            bags = self._lexicon.read([document])
-            setattr(
-                event, terms, (bags.without_surnames() if self._drop_surnames else bags).counts(0)
-            )
+            bags = self._lexicon.read(documents)
+            if self._screen:
+                bags = self._screen.clean(bags, [not getattr(event, "public", False)], documents)
+            if self._drop_surnames:
+                bags = bags.without_surnames()
+            setattr(event, field, bags.counts(0))
 
 
 class NameHasher:

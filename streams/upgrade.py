@@ -29,9 +29,9 @@ from tiecast.state.posts import Post, read_posts_of, read_stored_posts, write_po
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.samples import upgrade_samples
-from tiecast.state.training import request_training
 from tiecast.streams.identity import read_sensitive_terms
 from tiecast.streams.ingest.lists import find_stored_lists
+from tiecast.streams.train.pinning import upgrade_model
 
 _PEOPLE_AT_ONCE = 100
 _ABSOLUTE_PATH = re.compile(r"/|[A-Za-z]:[\\/]")
@@ -118,5 +118,5 @@ def _upgrade_file(file: str, screen: Screening, transaction: Transaction) -> Non
 
 def _finish(transaction: Transaction) -> None:
     find_stored_lists(transaction)
-    request_training(transaction)
+    upgrade_model(transaction)
     format_1.end_upgrade(transaction)

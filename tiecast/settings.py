@@ -16,6 +16,7 @@ from tiecast.state.redis.keys import DEFAULT_NAMESPACE
 from tiecast.state.store_settings import Method, StoreSettings
 
 if TYPE_CHECKING:
+    from tiecast.state.preferences import Choices
     from tiecast.state.redis.store import Store
     from tiecast.streams.identity import Identities
 
@@ -131,7 +132,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
         if not write:
             return Store.open(self.redis_url(), self.namespace)
-        from tiecast.streams.ingest.identity_rules import add_rules
+        from tiecast.streams.ingest.identity_rules import add_rules, keep_choices
 
         # All that can be wrong with the settings shows before `fresh` deletes anything.
         as_store_settings(self.shaping())
@@ -142,10 +143,14 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             model = load_pinned(self.model, self.topics)
         url = self.redis_url(write=True)
         self._upgrade(url, only_blocks=fresh)
+        choices = self._lasting_choices(url) if fresh else {}
         store = Store.create(url, self.namespace, fresh=fresh, **self.shaping())
         if aliases or self.excluded or self.ties_only or self.sensitive is not None:
             rules = self.identities(store), aliases, self.excluded, self.ties_only, self.sensitive
             store.atomically(lambda transaction: add_rules(transaction, *rules))
+        if choices:
+            identities = self.identities(store)
+            store.atomically(lambda transaction: keep_choices(transaction, identities, choices))
         if self.model:
             store.atomically(lambda transaction: pin(transaction, model))
         return store
@@ -154,6 +159,17 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         from tiecast.streams.identity import Identities
 
         return Identities(store, self.secret)
+
+    def _lasting_choices(self, url: str) -> "dict[str, Choices]":
+        """What people chose outlasts a fresh start, unless their names will be spelled otherwise."""
+        from tiecast.state.preferences import scan_choices
+        from tiecast.state.redis.store import Store
+
+        with closing(Store(url, self.namespace)) as store, suppress(StoreError):
+            store.refresh()
+            if store.settings.secret_check in (None, self.shaping()["secret_check"]):
+                return scan_choices(store)
+        return {}
 
     def _upgrade(self, url: str, *, only_blocks: bool = False, settle: bool = False) -> None:
         from tiecast.state.redis.store import Store

@@ -47,7 +47,7 @@ def is_credential_shaped(word: str) -> bool:
     >>> [is_credential_shaped(one) for one in ("x86_64", "sha256sum", "k8s", "angstschweiss")]
     [False, False, False, False]
     """
-    return len(word) >= 8 and (
+    return len(word) >= (16 if word.isalpha() else 8) and (
         is_issued_token(word) or any(map(_RANDOM.match, _WORD.findall(word)))
     )
 
@@ -67,13 +67,22 @@ class TermList:
                 beginnings += words
             else:
                 self._words.update(words)
-        self._beginnings = tuple(beginnings)
+        # Looking up a word's first letters spares trying every beginning.
+        self._start = min(map(len, beginnings), default=0)
+        self._beginnings: dict[str, tuple[str, ...]] = {}
+        for one in beginnings:
+            self._beginnings[one[: self._start]] = (
+                *self._beginnings.get(one[: self._start], ()),
+                one,
+            )
 
     def matches(self, text: str) -> bool:
-        words = [text] if text.isalpha() else _WORD.findall(text)
-        return any(
-            word in self._words or word.startswith(self._beginnings) for word in words
-        ) or not self.pairs.isdisjoint(pairwise(words))
+        if text.isalpha():
+            return self._has(text)
+        return any(map(self._has, _WORD.findall(text))) or self.has_phrase(text)
+
+    def _has(self, word: str) -> bool:
+        return word in self._words or word.startswith(self._beginnings.get(word[: self._start], ()))
 
     def has_phrase(self, text: str) -> bool:
         return not self.pairs.isdisjoint(pairwise(_WORD.findall(text)))

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from tiecast.state.changelog import request_purge
 from tiecast.state.declarations import read_declarations, write_declarations
-from tiecast.state.display_names import scan_display_names, write_display_names
+from tiecast.state.display_names import read_stamped_names, scan_display_names, write_display_names
 from tiecast.state.erasure import erase_person, erase_sent_messages
 from tiecast.state.identities import (
     Block,
@@ -30,11 +30,11 @@ from tiecast.state.redis.transaction import Transaction
 from tiecast.state.samples import erase_from_samples, erase_samples
 from tiecast.state.threads import erase_threads
 from tiecast.state.ties import erase_ties, read_days_of
-from tiecast.state.training import note_forgetting
 from tiecast.streams.identity import Identities
 from tiecast.streams.ingest.files import erase_files
 from tiecast.streams.ingest.merge import Merge
 from tiecast.streams.ingest.people import erase_manager
+from tiecast.streams.train.forgetting import note_forgetting
 
 
 def is_forgotten(identities: Identities, name: str) -> bool:
@@ -49,7 +49,8 @@ def erase(merge: Merge, person: str, name: str | None = None) -> None:
     """
     transaction, identities, changes = merge.transaction, merge.identities, merge.changes
     names = identities.names_of(person)
-    erase_content(merge, person, [*names, *filter(None, [name])])
+    display_names = (shown for _, shown in read_stamped_names(transaction, names))
+    erase_content(merge, person, list(filter(None, [*names, name, *display_names])))
     erase_messages(transaction, person)
     erase_from_samples(transaction, person)
     changes.ties += read_days_of(transaction, person)
@@ -65,9 +66,12 @@ def erase(merge: Merge, person: str, name: str | None = None) -> None:
 
 
 def erase_content(merge: Merge, person: str, names: Sequence[str] = ()) -> None:
-    """Remove what a person wrote, saved and declared. `merge.finish` must follow."""
+    """Remove what a person wrote, saved and declared. `merge.finish` must follow.
+
+    The words of `names` are kept out of topics from then on.
+    """
     transaction, changes = merge.transaction, merge.changes
-    note_forgetting(transaction)
+    note_forgetting(transaction, person, names)
     erase_files(merge, person)
     merge.add_sums()
     erase_own(transaction, person)
