@@ -6,6 +6,7 @@ only to the person whom it answers.
 
 from collections import defaultdict
 from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tiecast.models.messages import ReadMessage
 from tiecast.models.own import MAIL
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Document
-from tiecast.models.text.own_words import bare_subject
+from tiecast.models.text.own_words import bare_subject, is_reply_subject
 from tiecast.state.messages import StoredMessage, add_messages
 from tiecast.streams.catalogue.threads import merge_threads
 from tiecast.streams.events import Message
@@ -84,10 +85,13 @@ def _add_ties(merge: Merge, events: list[tuple[Message, int]]) -> list[Readable]
         merge.add_ties(sender, others, merge.sums.day(event.seconds))
         if (event.text or event.subject or event.terms) and merge.may_read(sender):
             recipients = tied = sorted(set(others))
-            if wide or lists:
-                recipients = sorted(set(people(names + (lists or []), sender)))
+            if wide:
+                recipients = sorted(set(people(names, sender)))
             public = bool(event.public)
-            message = ReadMessage(sender, recipients, event.seconds, fingerprint, public, tied)
+            reply = bool(answered or (event.subject and is_reply_subject(event.subject)))
+            message = ReadMessage(
+                sender, recipients, tied, event.seconds, fingerprint, public, reply
+            )
             if public and event.thread:
                 message.thread, message.subject = event.thread, event.subject
             readable.append((event, message))
@@ -101,16 +105,16 @@ def _subject(event: Message) -> Document:
 def _keep_for_keywords(
     merge: Merge, messages: list[ReadMessage], bags: list[bytes], subjects: list[bytes]
 ) -> None:
+    # Nothing may be attributed to a ties-only person, not even what is written to them.
+    addressed = set(chain.from_iterable(one.recipients for one in messages))
+    unread = set(filter(merge.identities.is_ties_only, addressed))
     by_sender = defaultdict(list)
     for one, bag, subject in zip(messages, bags, subjects, strict=True):
-        facts = (
-            one.fingerprint >> 65,
-            one.time,
-            one.recipients,
-            one.public,
-            one.tied != one.recipients,
-        )
-        by_sender[one.sender].append(StoredMessage(*facts, bag, subject))
+        recipients, wide = one.recipients, one.tied != one.recipients
+        if unread:
+            recipients = [name for name in recipients if name not in unread]
+        facts = one.fingerprint >> 65, one.time, recipients, one.public, wide
+        by_sender[one.sender].append(StoredMessage(*facts, bag, subject, one.reply))
     add_messages(merge.transaction, by_sender)
 
 

@@ -168,6 +168,10 @@ def _own_interests(documents):
 
 def everything_in(store):
     """Every key of the store with its value, as one string."""
+    return repr(keys_in(store))
+
+
+def keys_in(store):
     reads = {
         b"string": ("GET",),
         b"hash": ("HGETALL",),
@@ -182,4 +186,4 @@ def everything_in(store):
     values = store.read(
         (reads[name][0], key, *reads[name][1:]) for key, name in zip(keys, names, strict=True)
     )
-    return repr(list(zip(keys, values, strict=True)))
+    return list(zip(keys, values, strict=True))
