@@ -161,7 +161,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         return Identities(store, self.secret)
 
     def _lasting_choices(self, url: str) -> "dict[str, Choices]":
-        """What people chose outlasts a fresh start, unless their names will be spelled otherwise."""
+        """What people chose outlasts a fresh start, unless their hashes will differ."""
         from tiecast.state.preferences import scan_choices
         from tiecast.state.redis.store import Store
 

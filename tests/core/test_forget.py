@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -12,8 +13,12 @@ from tests.core.history import (
     random_events,
     summary,
 )
+from tiecast.state.changelog import read_log_end
+from tiecast.state.identities import read_blocks
+from tiecast.state.people import read_people
 from tiecast.streams.export import export
 from tiecast.streams.identity import Identities
+from tiecast.streams.ingest.erase import adopt_blocks, unblock
 from tiecast.streams.ingest.stage import Ingest
 from tiecast.streams.replay import settle
 
@@ -76,8 +81,42 @@ def test_undo_lifts_the_block_on_every_alias_and_restores_nothing(cli, tmp_path)
     tie = '{"type": "tie", "time": %d, "user": "annie", "other": "bob"}'
     cli("replay", "-", input=tie % 1)
     assert cli("forget", "annie").stdout == "annie is erased and blocked\n"
-    assert "1 ignored" in cli("replay", "-", input=tie % 2).stderr
+    assert "left out 1" in cli("replay", "-", input=tie % 2).stderr
     assert "no longer blocked" in cli("forget", "--undo", "ann@x.org").stdout
     assert cli("export", "ties").stdout == ""
     cli("replay", "-", input=tie % 3)
     assert '"person":"ann@x.org","other":"bob","count":1' in cli("export", "ties").stdout
+
+
+def test_a_block_outlasts_a_fresh_start_even_under_a_new_secret(cli, monkeypatch):
+    ties = "\n".join(
+        json.dumps(dict(type="tie", time=0, user=user, other="bob"))
+        for user in (GONE, "cyd@hr.org")
+    )
+    cli("replay", "-", input=ties)
+    cli("forget", GONE, "*@hr.org")
+    assert "left out 2" in cli("replay", "--fresh", "-", input=ties).stderr
+    monkeypatch.setenv("TIECAST_SECRET", "s3")
+    assert "left out 2" in cli("replay", "--fresh", "-", input=ties).stderr
+
+
+def test_copies_of_blocks_name_nobody_and_hold_in_any_store(new_store):
+    first, rebuilt = new_store(), new_store()
+    for store, name in (first, GONE), (first, "cyd"), (rebuilt, "dee"):
+        Ingest(store, Identities(store)).forget(name)
+    before_undo = read_blocks(first)
+    unblock(first, Identities(first), "cyd")
+    ingest(rebuilt, [mail(GONE, ["bob"]), mail("cyd", ["bob"])])
+    for copies in read_blocks(first), before_undo:
+        assert GONE not in repr(copies)
+        adopt_blocks(rebuilt, Identities(rebuilt), copies)
+    ingest(rebuilt, [mail(one, ["bob"], time=1) for one in (GONE, "dee")])
+    assert read_people(rebuilt) == ["bob", "cyd"]
+
+
+def test_forgetting_and_undoing_start_no_generation(store, play):
+    play(store, [mail(GONE, ["bob"])])
+    generation, _ = read_log_end(store)
+    play(store, [FORGET])
+    unblock(store, Identities(store), GONE)
+    assert read_log_end(store)[0] == generation
