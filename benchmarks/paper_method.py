@@ -15,7 +15,7 @@ from benchmarks.measure import Figure, Stopwatch, event_file
 from benchmarks.profile_rig import propagator, until_settled
 from tiecast.models.arrays import Floats
 from tiecast.models.propagation.methods import Paper, both_ways, strengths
-from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.propagation import Own, Propagation
 from tiecast.models.propagation.tracker import Trackers
 from tiecast.settings import Settings
 from tiecast.state.network import read_network
@@ -72,11 +72,11 @@ def _compare(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> It
 
 def _settled(sent: sparse.csr_array, own: sparse.csr_array, words: Floats) -> Any:
     """As the stage does it at the default tolerance, from the counts on."""
-    topics = Propagation.over(Paper(), both_ways(sent), own, words)
-    unused = Propagation(Paper(), topics.transitions, own[:, :0], 0 * words)
+    topics = Propagation.over(Paper(), both_ways(sent), Own(own, words))
+    unused = Propagation(Paper(), topics.transitions, Own(own[:, :0], 0 * words))
     tracker = Trackers.of(topics, unused, unused, tolerance=0.02).topics
-    tracker.recompute(tracker.most_moved(np.flatnonzero(tracker.stale), len(words)))
-    return tracker.cache.vectors
+    tracker.update(everyone := np.arange(len(words)), wanted=np.ones(len(words), bool))
+    return tracker.cache.vectors(everyone)
 
 
 @njit

@@ -1,6 +1,6 @@
 """What all the array code shares: type aliases, growth, and numbers for names."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import count, filterfalse, repeat
 from typing import Any, Generic, TypeVar
 
@@ -38,6 +38,11 @@ def grow_in_place(table: Array, size: int) -> None:
     """Append rows of zeros to what may be gigabytes, without a copy. No view of it may exist."""
     if size > len(table):
         table.resize((size, *table.shape[1:]), refcheck=False)
+
+
+def batched(array: Array, size: int) -> Iterator[Array]:
+    """The array in runs of `size` rows, the last of which may be shorter."""
+    return (array[start : start + size] for start in range(0, len(array), size))
 
 
 class Index(Generic[Name]):

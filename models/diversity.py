@@ -1,10 +1,10 @@
 """A person's top interests: strong, and unlike each other (Wen and Lin, section 4.1)."""
 
 import numpy as np
-from numba import njit
 from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices
+from tiecast.models.compiled import kernel
 
 TOP = 10
 
@@ -48,7 +48,7 @@ def strongest_over_floor(
     return best, scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _insert(column: int, value: float, best: Array, scores: Array) -> float:
     """Put an entry into a top list, behind its equals, and return the list's new least score."""
     place = len(best) - 1
@@ -59,7 +59,7 @@ def _insert(column: int, value: float, best: Array, scores: Array) -> float:
     return float(scores[-1])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _rank_dense(values: Array, best: Array, scores: Array) -> None:
     for row in range(len(values)):
         least = 0.0
@@ -68,7 +68,7 @@ def _rank_dense(values: Array, best: Array, scores: Array) -> None:
                 least = _insert(column, np.float64(values[row, column]), best[row], scores[row])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _rank_sparse(
     bounds: Array,
     columns: Array,
@@ -90,7 +90,7 @@ def _rank_sparse(
                 least = _insert(column, height * floor[column], best[row], scores[row])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _choose(candidates: Array, gains: Array, similarity: Array, chosen: Array) -> None:
     count, offered = chosen.shape[1], candidates.shape[1]
     taken = -1e9

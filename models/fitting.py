@@ -10,7 +10,7 @@ from scipy import optimize, sparse
 from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.network import Network
 from tiecast.models.propagation.methods import Diffusion, both_ways, sharpened
-from tiecast.models.propagation.propagation import LANES, Propagation
+from tiecast.models.propagation.propagation import LANES
 from tiecast.models.propagation.sweep import Sweep
 from tiecast.models.propagation.weights import Band, ChannelWeights, Weights
 from tiecast.models.quality.measures import standard_error
@@ -111,8 +111,8 @@ class _Fitter:
         return best
 
     def _parts(self, weights: ChannelWeights) -> Floats:
-        vectors, evidence = self._observations.vectors, self._observations.evidence
-        propagation = Propagation.over(Diffusion(weights), self._counts, vectors, evidence)
+        vectors = self._observations.vectors
+        propagation = self._observations.propagation(Diffusion(weights), self._counts)
         sweep, observed = Sweep(propagation.transitions), propagation.observed.matrix().tocsc()
         parts = np.empty((4, len(self._people), vectors.shape[1]))
         for first in range(0, vectors.shape[1], LANES):

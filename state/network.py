@@ -2,29 +2,24 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
 from scipy import sparse
-from xxhash import xxh3_64_intdigest
 
 from tiecast.models.arrays import Index, Indices
 from tiecast.models.clock import fading
 from tiecast.models.network import Network
 from tiecast.models.text.lexicon import Lexicon
-from tiecast.models.topics.corpus import Corpus
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.declarations import read_declarations
-from tiecast.state.files import scan_files
 from tiecast.state.model_keys import read_model
 from tiecast.state.own import COLUMNS, DOCUMENTS, Cell, column, own_interests, read_cells
 from tiecast.state.people import WRITERS, read_people, slices
-from tiecast.state.posts import scan_posts
 from tiecast.state.redis.store import Store
 from tiecast.state.reexpression import reexpressed_cells
-from tiecast.state.samples import count_samples, read_samples
 from tiecast.state.tallies import read_today
 from tiecast.state.ties import scan_days, scan_sent
 
@@ -129,54 +124,3 @@ def read_history(store: Store, topics: TopicModel | None) -> History:
     table = np.hstack(ties)
     known = read_today(store), topics.size if topics else 0, table[:, np.lexsort(table)]
     return History(people.names, *known, *cells, read_declared(store, people.names))
-
-
-def read_corpus(store: Store, lexicon: Lexicon, limit: int) -> Corpus:
-    """All stored documents, or an even sample of about `limit`, in an order that repeats."""
-    senders = read_people(store, "mail")
-    sizes = count_samples(store, senders)
-    post_counts = store.read(
-        ("HLEN", store.keys.private("posts", user)) for user in read_people(store, "bookmark")
-    )
-    files = store.redis.scard(store.keys.private("public-files"))
-    share = min(1.0, limit / max(1, sum(sizes) + sum(post_counts) + files))
-    mail = list(_mail(store, senders, sizes, share))
-    entries = [*mail, *_posts(store, share), *_files(store, share)]
-    numbers: dict[str, int] = {}
-    return Corpus(
-        lexicon.unpack(content for _, content in entries),
-        np.array([numbers.setdefault(writer, len(numbers)) for writer, _ in entries], np.int64),
-        np.arange(len(entries)) < len(mail),
-    )
-
-
-Entries = Iterator[tuple[str, str | bytes]]  # a writer, and text or packed term counts
-
-
-def _mail(store: Store, senders: list[str], sizes: list[int], share: float) -> Entries:
-    wanted = [
-        (sender, quota)
-        for sender, size in zip(senders, sizes, strict=True)
-        if (quota := _quota(sender, size, share))
-    ]
-    for some in slices(wanted, _PEOPLE_AT_ONCE):
-        for (sender, _), mails in zip(some, read_samples(store, some), strict=True):
-            yield from ((sender, bag) for _, bag in mails)
-
-
-def _posts(store: Store, share: float) -> Entries:
-    for user, posts in scan_posts(store):
-        posts.sort(key=lambda post: (post.digest, post.url))
-        yield from ((user, post.content) for post in posts[: _quota(user, len(posts), share)])
-
-
-def _files(store: Store, share: float) -> Entries:
-    # Public words need no count of writers, so all files go under one.
-    for record in scan_files(store):
-        if record.bag is not None and _quota(record.name, 1, share):
-            yield "", record.bag
-
-
-def _quota(name: str, size: int, share: float) -> int:
-    """`size * share`, rounded up or down by a draw that the name fixes."""
-    return int(size * share + (xxh3_64_intdigest(name.encode()) >> 40) / (1 << 24))

@@ -75,10 +75,6 @@ def read_popular(store: Store) -> Profile | None:
     return decode_profile(document) if document else None
 
 
-def have_profiles(store: Store, people: Sequence[str]) -> list[bool]:
-    return list(map(bool, store.read(("EXISTS", profile_key(store.keys, one)) for one in people)))
-
-
 def write_profiles(transaction: Transaction, profiles: Mapping[str, Profile | None]) -> None:
     """Replace profiles whole, withdraw those given as None, and tell subscribers whose."""
     prefix = profile_key(transaction.keys, "")

@@ -75,10 +75,14 @@ class Ownership:
         self._key, self._token = store.keys.private("owners"), new_token()
         self._presence: PubSub = store.redis.pubsub()
         self._presence.subscribe(_presence_channel(store, stage))
-        store.redis.hset(self._key, mapping=dict.fromkeys(self._fields, self._token))
+        transaction = store.transaction()
+        transaction.write(
+            "HSET", self._key, *(x for one in self._fields for x in (one, self._token))
+        )
         # A part that has no owner yet must keep the stage from looking settled.
         for field in _fields(stage, parts_of(stage)):
-            store.redis.hsetnx(store.keys.private("progress"), field, _NOT_BEGUN)
+            transaction.write("HSETNX", store.keys.private("progress"), field, _NOT_BEGUN)
+        transaction.commit()
 
     def read_log_end(self) -> tuple[bytes, bytes]:
         """The generation and the log's last position. Raises DeposedError if the claim is lost."""

@@ -65,9 +65,9 @@ _PEOPLE_AT_ONCE = 500
 
 
 def export_people(store: Store) -> Iterator[dict[str, Any]]:
-    """One line for each person, in order."""
+    """One line for each person, in order, without what they have hidden."""
     mirror = Mirror(store, read_model(store), read_today(store))
-    names, terms = mirror.people.names, mirror.term_names.names
+    names, terms, consent = mirror.people.names, mirror.term_names.names, mirror.consent
     people = np.array(sorted(np.flatnonzero(mirror.exists), key=names.__getitem__), np.int64)
     topics = [str(topic) for topic in range(len(mirror.topics.popular))]
     inferred, inferred_terms = (
@@ -80,12 +80,17 @@ def export_people(store: Store) -> Iterator[dict[str, Any]]:
         own, declared = mirror.topics.own.take(some).toarray(), mirror.terms.own.take(some)
         for row, (person, document) in enumerate(zip(some, documents, strict=True)):
             columns = declared.indices[declared.indptr[row] : declared.indptr[row + 1]]
+            name, vector = names[person], next(inferred)
+            vector[consent.hidden_topics(name)] = 0
+            spread = _named(next(inferred_terms), terms)
+            if name in consent.choices:
+                spread = {term: x for term, x in spread.items() if not consent.hides(name, term)}
             yield {
-                "person": names[person],
+                "person": name,
                 "own": _named(own[row], topics),
-                "inferred": _named(next(inferred), topics),
+                "inferred": _named(vector, topics),
                 "declared": sorted(terms[column] for column in columns),
-                "inferred_terms": dict(sorted(_named(next(inferred_terms), terms).items())),
+                "inferred_terms": dict(sorted(spread.items())),
                 "profile": msgspec.json.decode(document) if document else None,
             }
 

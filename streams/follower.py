@@ -70,7 +70,7 @@ class Follower(ABC):
         self._lexicon: Lexicon | None = None
         self._today: int | None = None
         self._faded_to: int | None = None
-        self._faded_at = self._looked_at = self._reported_at = 0.0
+        self._faded_at = self._rested_at = self._looked_at = self._reported_at = 0.0
         self._since: float | None = None
         self._finished = b""
         self._milestone: Milestone | None = None
@@ -124,6 +124,10 @@ class Follower(ABC):
         """
         self._finished, self._since = milestone.position, max(self._since or 0, milestone.time)
 
+    def rest(self, seconds: float) -> None:
+        """Let changes gather for so long, if the next step may wait."""
+        self._rested_at = time.monotonic() + seconds
+
     def pass_milestone(self) -> None:
         """Say that all that was pending at the previous call is done."""
         if self._milestone is not None:
@@ -174,6 +178,7 @@ class Follower(ABC):
         error, only `claim` makes the stage usable again.
         """
         cursor = self._cursor
+        time.sleep(max(min(wait, self._rested_at - time.monotonic()), 0))
         if wait and not self._pending and cursor.position:
             cursor.wait(wait)
         self._looked_at = time.time()

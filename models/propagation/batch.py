@@ -1,9 +1,11 @@
 """Inference from scratch, for evaluation and export.
 
->>> from tiecast.models.propagation.methods import Paper
+>>> from scipy import sparse
+>>> from tiecast.models.propagation.methods import Paper, both_ways
+>>> from tiecast.models.propagation.propagation import Own
 >>> sent = sparse.csr_array([[0, 1, 0], [0, 0, 1], [0, 0, 0]])
 >>> declared = sparse.csr_array([[1.0, 0], [0, 1], [0, 0]])
->>> infer(Paper(), sent, declared, evidence=declared.sum(axis=1)).round(2)
+>>> infer(Propagation.over(Paper(), both_ways(sent), Own(declared, np.ones(3)))).round(2)
 array([[0.  , 1.  ],
        [1.  , 0.  ],
        [0.27, 0.73]])
@@ -12,27 +14,19 @@ array([[0.  , 1.  ],
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import sparse
 
 from tiecast.models.arrays import Floats, Indices
-from tiecast.models.propagation.methods import Method, both_ways, sharpened
+from tiecast.models.propagation.methods import sharpened
 from tiecast.models.propagation.propagation import LANES, Propagation
 
 _LARGEST_BLOCK = 1 << 26  # values held at once
 
 
-def infer(
-    method: Method,
-    sent: sparse.csr_array,
-    vectors: sparse.csr_array,
-    evidence: Floats,
-    people: Indices | None = None,
-) -> Floats:
+def infer(propagation: Propagation, people: Indices | None = None) -> Floats:
     """The inferred vectors of some distinct people, or everyone. Each sums to 1 or is 0."""
-    propagation = Propagation.over(method, both_ways(sent), vectors, evidence)
-    people = np.arange(sent.shape[0]) if people is None else people
+    people = np.arange(len(propagation.masses)) if people is None else people
     blocks = (block for block, _ in infer_in_blocks(propagation, people))
-    return np.concatenate([np.zeros((0, vectors.shape[1])), *blocks])
+    return np.concatenate([np.zeros((0, len(propagation.popular))), *blocks])
 
 
 def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[tuple[Floats, Floats]]:
@@ -40,7 +34,8 @@ def infer_in_blocks(propagation: Propagation, people: Indices) -> Iterator[tuple
 
     It walks their ego networks until that looks set to cost more than a sweep of everyone.
     """
-    width, circles = len(propagation.popular), propagation.transitions.circles()
+    width, are_many = len(propagation.popular), len(people) > LANES
+    circles = propagation.transitions.circles() if are_many else np.zeros(len(propagation.masses))
     step = max(_LARGEST_BLOCK // max(width, 1), LANES)
     for first in range(0, len(people), step):
         some = people[first : first + step]

@@ -1,14 +1,14 @@
 """The compiled loops of propagation. Callers allocate, so that these compile quickly."""
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 
 Matrix = tuple[Array, Array, Array, Array]  # starts, ends, columns and weights; see `Rows`
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _slot(columns: Array, low: int, high: int, wanted: int) -> int:
     while low < high:
         middle = (low + high) // 2
@@ -21,7 +21,7 @@ def _slot(columns: Array, low: int, high: int, wanted: int) -> int:
     return -1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def find(
     starts: Array, ends: Array, columns: Array, rows: Array, wanted: Array, slots: Array
 ) -> None:
@@ -30,7 +30,7 @@ def find(
         slots[entry] = _slot(columns, starts[row], ends[row], wanted[entry])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def push(
     matrix: Matrix,
     givers: Array,
@@ -68,7 +68,7 @@ def push(
     return count
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def multiply(left: Matrix, right: Matrix, sums: Array, product: Matrix) -> float:
     """product = left @ right, by Gustavson's method, without negative entries. `sums` is all 0.
 
@@ -99,54 +99,133 @@ def multiply(left: Matrix, right: Matrix, sums: Array, product: Matrix) -> float
     return fetched
 
 
-@njit(cache=True, nogil=True, fastmath=True)
-def gather(matrix: Matrix, given: Matrix, rows: Array, taken: Array) -> int:
-    """taken[rows] = (matrix @ given)[rows], from sparse to dense. Returns the terms summed."""
-    starts, ends, columns, weights = matrix
-    given_starts, given_ends, given_columns, values = given
-    sums, terms = np.empty(taken.shape[1]), 0
-    for row in rows:
-        for lane in range(len(sums)):
-            sums[lane] = 0
-        for slot in range(starts[row], ends[row]):
-            first, end, weight = (
-                given_starts[columns[slot]],
-                given_ends[columns[slot]],
-                weights[slot],
-            )
-            terms += end - first
-            for entry in range(np.uint64(first), np.uint64(end)):
-                sums[np.uint32(given_columns[entry])] += weight * values[entry]
-        for lane in range(len(sums)):
-            taken[row, lane] = sums[lane]
-    return terms
-
-
-@njit(cache=True, nogil=True, fastmath=True)
-def pull(matrix: Matrix, given: Array, rows: Array, taken: Array, places: Array) -> None:
-    """taken[places] = (matrix @ given)[rows], four ties at a time so that cache misses overlap."""
-    starts, ends, columns, weights = matrix
-    lanes, real = given.shape[1], given.dtype.type
-    for index in range(len(rows)):
-        target = taken[places[index]]
+@kernel(fastmath=True)
+def _weighted_sum(target: Array, given: Array, rows: Array, weights: Array) -> None:
+    """target = sum over k of weights[k] * given[rows[k]], by fours so that cache misses overlap."""
+    lanes, real, at = given.shape[1], given.dtype.type, 0
+    for lane in range(lanes):
+        target[lane] = 0
+    while at + 4 <= len(rows):
+        a, b, c, d = given[rows[at]], given[rows[at + 1]], given[rows[at + 2]], given[rows[at + 3]]
+        p, q = real(weights[at]), real(weights[at + 1])
+        r, s = real(weights[at + 2]), real(weights[at + 3])
         for lane in range(lanes):
-            target[lane] = 0
-        slot, end = starts[rows[index]], ends[rows[index]]
-        while slot + 4 <= end:
-            a, b = given[columns[slot]], given[columns[slot + 1]]
-            c, d = given[columns[slot + 2]], given[columns[slot + 3]]
-            p, q = real(weights[slot]), real(weights[slot + 1])
-            r, s = real(weights[slot + 2]), real(weights[slot + 3])
-            for lane in range(lanes):
-                target[lane] += p * a[lane] + q * b[lane] + r * c[lane] + s * d[lane]
-            slot += 4
-        for rest in range(slot, end):
-            a, p = given[columns[rest]], real(weights[rest])
-            for lane in range(lanes):
-                target[lane] += p * a[lane]
+            target[lane] += p * a[lane] + q * b[lane] + r * c[lane] + s * d[lane]
+        at += 4
+    for rest in range(at, len(rows)):
+        a, p = given[rows[rest]], real(weights[rest])
+        for lane in range(lanes):
+            target[lane] += p * a[lane]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
+def pull(matrix: Matrix, given: Array, rows: Array, taken: Array) -> None:
+    """taken[rows] = (matrix @ given)[rows]."""
+    starts, ends, columns, weights = matrix
+    for row in rows:
+        ties = slice(starts[row], ends[row])
+        _weighted_sum(taken[row], given, columns[ties], weights[ties])
+
+
+@kernel()
+def pull_from_some(matrix: Matrix, given: Array, places: Array, rows: Array, taken: Array) -> None:
+    """As `pull`, where column k stands for the row places[k] of `given`, or for zeros if -1."""
+    starts, ends, columns, weights = matrix
+    sources, shares = np.empty(len(places), np.int32), np.empty(len(places))
+    for row in rows:
+        count = 0
+        for slot in range(starts[row], ends[row]):
+            sources[count], shares[count] = places[columns[slot]], weights[slot]
+            count += sources[count] >= 0
+        _weighted_sum(taken[row], given, sources[:count], shares[:count])
+
+
+@kernel(fastmath=True)
+def combine_steps(
+    matrix: Matrix,
+    tables: tuple[Array, Array, Array],
+    people: Array,
+    steps: Array,
+    places: Array,
+    returning: Array,
+    noise: float,
+    values: Array,
+    reach: Array,
+) -> None:
+    """values[i] = c1 H_1[p] + c2 H_2[p] + c3 (Q H_2)[p] - returning[i] S[p], for p = people[i].
+
+    `tables` holds S, whose row for p is places[p], H_1 and H_2, and `steps[i]` holds the c. A
+    difference below `noise` times what was subtracted is 0. reach[i] is the sum of values[i].
+    """
+    starts, ends, columns, weights = matrix
+    observed, first, second = tables
+    lanes, real = values.shape[1], values.dtype.type
+    for index, person in enumerate(people):
+        target, ties = values[index], slice(starts[person], ends[person])
+        _weighted_sum(target, second, columns[ties], weights[ties])
+        one, two, three = real(steps[index, 0]), real(steps[index, 1]), real(steps[index, 2])
+        near, far = first[person], second[person]
+        for lane in range(lanes):
+            target[lane] = one * near[lane] + two * far[lane] + three * target[lane]
+        if returning[index] > 0:
+            own, share, least = observed[places[person]], real(returning[index]), real(noise)
+            for lane in range(lanes):
+                left = target[lane] - share * own[lane]
+                target[lane] = left if left > least * share * own[lane] else real(0)
+        total = real(0)
+        for lane in range(lanes):
+            total += target[lane]
+        reach[index] = total
+
+
+@kernel(fastmath=True)
+def sharpen(
+    values: Array, totals: Array, priors: Array, popular: Array, power: float, norms: Array
+) -> None:
+    """With z = values[i] + priors[i] popular, whose sum is totals[i]: values[i] = z^q / |z^q|_1.
+
+    norms[i] is z's q-norm. Dividing by the total first keeps a faint z from underflowing.
+    """
+    lanes, real = values.shape[1], values.dtype.type
+    for index in range(len(values)):
+        if totals[index] < 1e-300:
+            values[index], norms[index] = 0, 0
+            continue
+        row, prior, scale = values[index], real(priors[index]), real(1 / totals[index])
+        for lane in range(lanes):
+            row[lane] = (row[lane] + prior * popular[lane]) * scale
+        # Training chooses among whole powers, which cost a tenth of the general one.
+        if power == 2:
+            for lane in range(lanes):
+                row[lane] *= row[lane]
+        elif power == 3:
+            for lane in range(lanes):
+                row[lane] *= row[lane] * row[lane]
+        elif power != 1:
+            for lane in range(lanes):
+                row[lane] **= real(power)
+        total = real(0)
+        for lane in range(lanes):
+            total += row[lane]
+        norms[index], scale = totals[index] * total ** (1 / power), real(1 / total)
+        for lane in range(lanes):
+            row[lane] *= scale
+
+
+@kernel(fastmath=True)
+def replace_moved(table: Array, places: Array, new: Array, limits: Array, distances: Array) -> None:
+    """distances[i] = |table[places[i]] - new[i]|_1, and past limits[i] the row becomes new[i]."""
+    for index in range(len(new)):
+        old, row, distance = table[places[index]], new[index], np.float32(0)
+        for lane in range(len(row)):
+            distance += abs(old[lane] - np.float32(row[lane]))
+        distances[index] = distance
+        if distance > limits[index]:
+            for lane in range(len(row)):
+                old[lane] = row[lane]
+
+
+@kernel()
 def take_marked(matrix: Matrix, rows: Array, marks: Array, found: Array) -> int:
     """Unmark the marked among the rows and their columns, and list them in `found`."""
     starts, ends, columns, _ = matrix
@@ -160,7 +239,7 @@ def take_marked(matrix: Matrix, rows: Array, marks: Array, found: Array) -> int:
     return count
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def add_returns(inward: Matrix, outward: Array, people: Array, back: Array, totals: Array) -> None:
     """totals[i] += (Q^2)[p, p], (Q^3)[p, p] for p = people[i]. `back` is all 0.
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices
@@ -19,6 +19,8 @@ Real = type[np.float32] | type[np.float64]
 Counts = NDArray[np.complex128]
 
 _LEAST_COUNT = 10
+# A sender passes on their mail in full if one in ten of those they write to writes to them.
+_ANSWERED_SHARE, _LEAST_STANDING = 0.1, 0.01
 
 
 class Method(Protocol):
@@ -35,6 +37,9 @@ class Method(Protocol):
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         """What each person passes on, from their own vector and how much lies behind it."""
+
+    def standing(self, counts: sparse.csr_array) -> Floats:
+        """For each row, from all its ties: the share of their mail's topics that they pass on."""
 
     def scales(self, counts: sparse.csr_array) -> Floats:
         """One number for each row, from all its ties."""
@@ -60,6 +65,9 @@ class Paper:
 
     def observe(self, vectors: sparse.csr_array, evidence: Floats) -> sparse.csr_array:
         return vectors
+
+    def standing(self, counts: sparse.csr_array) -> Floats:
+        return np.ones(counts.shape[0])
 
     def scales(self, counts: sparse.csr_array) -> Floats:
         return _by_row(np.maximum, _logarithms(counts.data), counts)
@@ -97,6 +105,11 @@ class Diffusion:
         scales = _by_row(np.add, vectors.data, vectors) * evidence / np.where(divisors, divisors, 1)
         values *= np.repeat(scales, np.diff(vectors.indptr))
         return sparse.csr_array((values, vectors.indices, vectors.indptr), shape=vectors.shape)
+
+    def standing(self, counts: sparse.csr_array) -> Floats:
+        written_to = _by_row(np.add, (counts.data.real > 0).astype(float), counts)
+        heard_from = _by_row(np.add, (counts.data.imag > 0).astype(float), counts)
+        return np.clip(heard_from / np.maximum(_ANSWERED_SHARE * written_to, 1), _LEAST_STANDING, 1)
 
     def scales(self, counts: sparse.csr_array) -> Floats:
         totals = _by_row(np.add, self._weigh(counts.data), counts)
@@ -137,10 +150,40 @@ def sharpened(vectors: Array, sharpness: float) -> Array:
     return vectors
 
 
+def rounding_noise(real: DTypeLike) -> float:
+    """The relative error that a sum of walks may have."""
+    return max(16 * float(np.finfo(np.dtype(real)).eps), 1e-11)
+
+
+def passed_on(vectors: sparse.csr_array, mailed: Floats, standing: Floats) -> sparse.csr_array:
+    """Own vectors, scaled down as far as they come from mail that nobody answers.
+
+    >>> own = sparse.csr_array([[1.0], [1.0]])
+    >>> passed_on(own, mailed=np.array([1, 0.5]), standing=np.array([0.1, 0.1])).data.round(2)
+    array([0.1 , 0.55])
+    """
+    shares = np.repeat(1 - mailed * (1 - standing), np.diff(vectors.indptr))
+    return sparse.csr_array((vectors.data * shares, vectors.indices, vectors.indptr), vectors.shape)
+
+
+def row_norms(rows: sparse.csr_array, power: float) -> Floats:
+    """Each row's q-norm, scaled meanwhile so that a faded row does not underflow.
+
+    >>> row_norms(sparse.csr_array([[3, -4.0], [0, 0]]), 2).round(9)
+    array([5., 0.])
+    """
+    sizes = np.abs(rows.data)
+    sums = _by_row(np.add, sizes, rows)
+    if power == 1:
+        return sums
+    sizes /= np.repeat(np.where(sums > 0, sums, 1), np.diff(rows.indptr))
+    return sums * _by_row(np.add, sizes**power, rows) ** (1 / power)
+
+
 def less_returned(walks: Array, returned: Floats) -> Floats:
     """What the other walks bring. A difference within the rounding error of `walks` is nothing."""
     left = walks - returned
-    return np.where(left > max(16 * np.finfo(walks.dtype).eps, 1e-11) * returned, left, 0)
+    return np.where(left > rounding_noise(walks.dtype) * returned, left, 0)
 
 
 def both_ways(sent: sparse.csr_array) -> sparse.csr_array:

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from tiecast.models.arrays import Floats, Indices, grown
 from tiecast.models.propagation.frontier import Frontier
-from tiecast.models.propagation.methods import Method, Real, sharpened
+from tiecast.models.propagation.methods import Method, Real, row_norms, sharpened
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.sweep import Sweep
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
@@ -17,6 +17,14 @@ from tiecast.models.propagation.transition_matrix import TransitionMatrix
 # People or columns that share one pass over the ties.
 LANES = 32
 _ROUNDING = 1e-10
+
+
+class Own(NamedTuple):
+    """Some people's own interests of one kind."""
+
+    vectors: sparse.csr_array
+    evidence: Floats  # how much lies behind each
+    passed: sparse.csr_array | None = None  # the part of `vectors` that spreads, unless all does
 
 
 class Inferred(NamedTuple):
@@ -42,19 +50,12 @@ class Propagation:
     Someone whom nothing reaches has no inferred vector, whatever their prior.
     """
 
-    def __init__(
-        self,
-        method: Method,
-        transitions: TransitionMatrix,
-        vectors: sparse.csr_array,
-        evidence: Floats,
-    ) -> None:
+    def __init__(self, method: Method, transitions: TransitionMatrix, own: Own) -> None:
         self.method = method
         self.transitions = transitions
-        vectors = vectors.astype(np.float64, copy=False).sorted_indices()
-        observed = method.observe(vectors, evidence)
-        self.own, self.evidence = Rows(vectors), evidence.astype(np.float64)
-        self.observed = self.own if observed is vectors else Rows(observed)
+        vectors, observed = self._observe(own)
+        self.own, self.evidence = Rows(vectors), own.evidence.astype(np.float64)
+        self.observed = Rows(observed)
         self.masses: Floats = observed.sum(axis=1)
         self._sums: Floats = observed.sum(axis=0)
         self.popular = _shares(self._sums)
@@ -64,11 +65,9 @@ class Propagation:
         return self.transitions
 
     @classmethod
-    def over(
-        cls, method: Method, counts: sparse.csr_array, vectors: sparse.csr_array, evidence: Floats
-    ) -> "Propagation":
+    def over(cls, method: Method, counts: sparse.csr_array, own: Own) -> "Propagation":
         """`counts` is `both_ways(sent)`."""
-        return cls(method, TransitionMatrix(method, counts), vectors, evidence)
+        return cls(method, TransitionMatrix(method, counts), own)
 
     def grow(self, people: int, columns: int) -> None:
         self.transitions.grow(people)
@@ -77,19 +76,31 @@ class Propagation:
         self.masses, self.evidence = grown(self.masses, people), grown(self.evidence, people)
         self._sums, self.popular = grown(self._sums, columns), grown(self.popular, columns)
 
-    def observe(self, people: Indices, vectors: sparse.csr_array, evidence: Floats) -> Frontier:
-        """Replace own vectors. Returns each change of an observed row: its L1 size and its sum."""
-        vectors = vectors.sorted_indices()
-        observed = self.method.observe(vectors, evidence)
-        change = observed - self.observed.take(people)
+    def observe(self, people: Indices, own: Own) -> Frontier:
+        """Replace own vectors. Returns, for each row of S, |new - old| and |new| - |old|.
+
+        Those are q-norms, where q is the sharpness.
+        """
+        (vectors, observed), old = self._observe(own), self.observed.take(people)
+        change = observed - old
         self.observed.put(people, observed)
         self.own.put(people, vectors)
-        self.evidence[people] = evidence
+        self.evidence[people] = own.evidence
         self.masses[people] = observed.sum(axis=1)
         self._sums += np.bincount(change.indices, change.data, len(self._sums))
         self._sums[change.indices[self._sums[change.indices] < _ROUNDING]] = 0
         self.popular = _shares(self._sums)
-        return Frontier(people, np.column_stack((abs(change).sum(axis=1), change.sum(axis=1))))
+        moved, after, before = (
+            row_norms(x, self.method.sharpness) for x in (change, observed, old)
+        )
+        return Frontier(people, np.column_stack((moved, after - before)))
+
+    def _observe(self, own: Own) -> tuple[sparse.csr_array, sparse.csr_array]:
+        vectors, passed = (
+            rows.astype(np.float64, copy=False).sorted_indices()
+            for rows in (own.vectors, own.vectors if own.passed is None else own.passed)
+        )
+        return vectors, self.method.observe(passed, own.evidence)
 
     def coefficients(self, people: Indices | slice = slice(None)) -> Floats:
         return self.method.coefficients(self.transitions.inward.sizes(people))

@@ -1,10 +1,10 @@
-"""A sparse matrix whose rows can be replaced at the cost of those rows alone."""
+"""Matrices whose rows can be replaced at the cost of those rows alone."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from scipy import sparse
 
-from tiecast.models.arrays import Array, Indices, grown
+from tiecast.models.arrays import Array, Indices, grow_in_place, grown
 from tiecast.models.propagation import kernels
 
 
@@ -110,3 +110,26 @@ class Rows:
         self.columns = matrix.indices.astype(np.int32)
         self.values = matrix.data
         self.size = self._used = matrix.nnz
+
+
+class DenseRows:
+    """Dense rows for only some people: person i's is `table[places[i]]`, or -1 for none."""
+
+    def __init__(self, width: int, real: DTypeLike) -> None:
+        self.table: Array = np.zeros((0, width), real)
+        self.places: Array = np.zeros(0, np.int32)
+        self._used = 0
+
+    def grow(self, people: int) -> None:
+        self.places = grown(self.places, people, -1)
+
+    def place(self, people: Indices) -> Array:
+        """The places of distinct people. Those who had none get one, whose row holds anything."""
+        new = people[self.places[people] < 0]
+        self.places[new] = np.arange(self._used, self._used + len(new))
+        self._used += len(new)
+        grow_in_place(self.table, self._used)
+        return self.places[people]
+
+    def clear(self) -> None:
+        self.places[:], self._used = -1, 0

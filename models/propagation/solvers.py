@@ -5,21 +5,23 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import Array, Indices, Mask, grow_in_place
+from tiecast.models.arrays import Array, Floats, Indices, batched, grow_in_place
 from tiecast.models.propagation import kernels
 from tiecast.models.propagation.error_bounds import Drift
-from tiecast.models.propagation.methods import Real, less_returned
+from tiecast.models.propagation.methods import Real, rounding_noise
 from tiecast.models.propagation.propagation import LANES, Propagation
-from tiecast.models.propagation.rows import Rows, unique_below
+from tiecast.models.propagation.rows import DenseRows, Rows, unique_below
 
 # Where a person's own returning words outweigh the rest by more, subtracting them loses too much.
 _MOST_RETURNED = 100
 _FAINTEST = 1e-25  # a half-life can fade a vector beyond what single precision holds
+_VALUES_AT_ONCE = 1 << 19  # few enough to stay in the processor's cache between kernels
+_TIES_WORTH_SHARING = 2_000
 
 
 class Solved(NamedTuple):
     values: Array | sparse.csr_array  # people x columns
-    effort: int  # about a nanosecond each. A count and not a time, so that a replay repeats.
+    reach: Floats  # the sum of each row
 
 
 class Solver(Protocol):
@@ -36,69 +38,71 @@ class EgoNetworks:
         self.at_once = LANES * 8 // np.dtype(real).itemsize
 
     def solve(self, people: Indices) -> Solved:
-        return Solved(*_walked(self._propagation, people, self._real))
+        return _solved(_walked(self._propagation, people, self._real))
 
 
 class DenseSteps:
-    """Diffusion of topics. It keeps H_1 = Q S and H_2 = Q H_1, so a vector costs one step.
+    """Diffusion of topics. It keeps S, H_1 = Q S and H_2 = Q H_1, so a vector costs one step.
 
     A row is summed anew when it is outdated and someone needs it. One message therefore costs its
     surroundings, any number cost at most one sweep, and rounding errors never pile up.
     """
 
-    at_once = 512
-
     def __init__(self, drift: Drift, real: Real) -> None:
         self._propagation, self._drift = drift.propagation, drift
         shape = len(drift.moved), len(drift.propagation.popular)
+        self.at_once = _VALUES_AT_ONCE // (shape[1] + 1) + LANES
+        self._observed = DenseRows(shape[1], real)
         self._first, self._second = np.zeros(shape, real), np.zeros(shape, real)
 
     def solve(self, people: Indices) -> Solved:
-        propagation, first, second = self._propagation, self._first, self._second
-        transitions, inward = propagation.transitions, propagation.transitions.inward
-        for table in first, second:
+        propagation, observed = self._propagation, self._observed
+        self._update_tables(people)
+        steps, masses = propagation.coefficients(people), propagation.masses[people]
+        returning, writers = np.zeros(len(people)), np.flatnonzero(masses)
+        round_trips = propagation.transitions.returns(people[writers])
+        returning[writers] = (round_trips * steps[writers, 1:3]).sum(axis=1)
+
+        tables, real = (observed.table, self._first, self._second), self._first.dtype
+        values, reach = np.empty((len(people), self._first.shape[1]), real), np.empty(len(people))
+        kernels.combine_steps(
+            *(propagation.transitions.inward.arrays, tables, people, steps),
+            *(observed.places, returning, rounding_noise(real), values, reach),
+        )
+        is_reached = np.any([masses[people] for masses in self._drift.masses[1:]], axis=0)
+        is_faint = reach < returning * masses / _MOST_RETURNED + _FAINTEST
+        for some in batched(np.flatnonzero(is_reached & is_faint), LANES):
+            values = values.astype(np.float64, copy=False)
+            values[some] = _walked(propagation, people[some], np.float64).toarray()
+            reach[some] = values[some].sum(axis=1)
+        return Solved(values, reach)
+
+    def _update_tables(self, people: Indices) -> None:
+        """Sum anew the outdated rows that the people's vectors are made from."""
+        transitions, observed = self._propagation.transitions, self._observed
+        inward, outdated = transitions.inward, self._drift.outdated
+        observed.grow(len(inward))
+        for table in self._first, self._second:
             grow_in_place(table, len(inward))
-        near = transitions.take_marked(people, self._drift.outdated[1])
-        far = transitions.take_marked(np.concatenate((people, near)), self._drift.outdated[0])
-        terms = kernels.gather(inward.arrays, propagation.observed.arrays, far, first)
-        kernels.pull(inward.arrays, first, near, second, near)
-        values = np.empty((len(people), first.shape[1]), first.dtype)
-        kernels.pull(inward.arrays, second, people, values, np.arange(len(people)))
-
-        steps = propagation.coefficients(people).astype(values.dtype)
-        values *= steps[:, 2:3]
-        values += steps[:, 1:2] * second[people]
-        values += steps[:, 0:1] * first[people]
-        unsure = np.flatnonzero(self._remove_returns(people, values))
-        for start in range(0, len(unsure), LANES):
-            some, values = unsure[start : start + LANES], values.astype(np.float64, copy=False)
-            values[some] = _walked(propagation, people[some], np.float64)[0].toarray()
-        rows = inward.sizes(near).sum() + inward.sizes(people).sum() + len(far) + 20 * len(people)
-        return Solved(values, terms + int(rows) * values.shape[1] // 2)
-
-    def _remove_returns(self, people: Indices, values: Array) -> Mask:
-        """Take out each writer's own words. Returns whose remainder is too small to be trusted."""
-        propagation, returned = self._propagation, np.zeros(len(people))
-        rows = np.flatnonzero(propagation.masses[people])
-        writers = people[rows]
-        round_trips = propagation.transitions.returns(writers)
-        shares = (round_trips * propagation.coefficients(writers)[:, 1:3]).sum(axis=1)
-        own = propagation.observed.take(writers).tocoo()
-        cells = rows[own.row], own.col
-        values[cells] = less_returned(values[cells], shares[own.row] * own.data)
-        returned[rows] = shares * propagation.masses[writers]
-        reached = np.any([masses[people] for masses in self._drift.masses[1:]], axis=0)
-        return np.asarray(reached & (values.sum(axis=1) < returned / _MOST_RETURNED + _FAINTEST))
+        for some in batched(np.flatnonzero(outdated[0]), self.at_once):
+            places = observed.place(some)
+            observed.table[places] = self._propagation.observed.take(some).toarray()
+            outdated[0][some] = False
+        near = transitions.take_marked(people, outdated[2])
+        far = transitions.take_marked(np.concatenate((people, near)), outdated[1])
+        kernels.pull_from_some(inward.arrays, observed.table, observed.places, far, self._first)
+        kernels.pull(inward.arrays, self._first, near, self._second)
 
 
-def _walked(propagation: Propagation, people: Indices, real: Real) -> tuple[sparse.csr_array, int]:
-    columns, values, crossed = propagation.influence(people, real).pushed(propagation.observed)
+def _solved(values: sparse.csr_array) -> Solved:
+    return Solved(values, values.sum(axis=1).astype(np.float64))
+
+
+def _walked(propagation: Propagation, people: Indices, real: Real) -> sparse.csr_array:
+    columns, values, _ = propagation.influence(people, real).pushed(propagation.observed)
     found = sparse.csr_array(values.T)
     parts = found.data, columns[found.indices].astype(np.int32), found.indptr
-    return sparse.csr_array(parts, (len(people), propagation.observed.width)), LANES * crossed // 2
-
-
-_TIES_WORTH_SHARING = 2_000
+    return sparse.csr_array(parts, (len(people), propagation.observed.width))
 
 
 class SparseSteps:
@@ -127,23 +131,22 @@ class SparseSteps:
             _with_values(ties, steps[takers, 1] * ties.data),
             inward.weighed(_with_values(ties, third * ~by_hub)),
         )
-        values, terms = self._weigh_first(_joined(parts))
+        values = self._weigh_first(_joined(parts))
         if by_hub.any():
-            second, more = self._weigh_first(inward.take(contacts[is_hub]))
+            second = self._weigh_first(inward.take(contacts[is_hub]))
             values += _with_values(ties, third)[:, contacts[is_hub]] @ second
-            terms += more
-        return Solved(values, 5 * terms + 100 * parts[-1].nnz + 10 * values.nnz)
+        return _solved(values)
 
-    def _weigh_first(self, weights: sparse.csr_array) -> tuple[sparse.csr_array, int]:
-        """`weights @ H_1`, and how many terms that sums."""
+    def _weigh_first(self, weights: sparse.csr_array) -> sparse.csr_array:
+        """`weights @ H_1`."""
         inward, observed = self._propagation.transitions.inward, self._propagation.observed
         self._first.grow(len(inward), observed.width)
-        marks = self._drift.outdated[0]
+        marks = self._drift.outdated[1]
         outdated = unique_below(weights.indices[marks[weights.indices]], len(marks))[0]
         if len(outdated):
             marks[outdated] = False
             self._first.put(outdated, observed.weighed(inward.take(outdated)))
-        return self._first.weighed(weights), int(self._first.sizes(weights.indices).sum())
+        return self._first.weighed(weights)
 
 
 def _with_values(pattern: sparse.csr_array, values: Array) -> sparse.csr_array:

@@ -23,7 +23,7 @@ class Sweep:
         steps = [entries.toarray()]
         for _ in range(3):
             steps.append(np.empty(observed.shape))
-            kernels.pull(self._inward, steps[-2], self._everyone, steps[-1], self._everyone)
+            kernels.pull(self._inward, steps[-2], self._everyone, steps[-1])
         for step, returns in zip(steps[2:], self._returns.T, strict=True):
             returned = returns[entries.row] * entries.data
             step[entries.coords] = less_returned(step[entries.coords], returned)

@@ -4,14 +4,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from tiecast.models.arrays import NOBODY, Floats, Indices, Mask, grown
-from tiecast.models.propagation.cached_vectors import (
-    KEPT_SHARE,
-    Cache,
-    Exact,
-    TopLists,
-    WholeVectors,
-)
+from tiecast.models.arrays import NOBODY, Array, Floats, Indices, Mask, batched, grown
+from tiecast.models.propagation.cached_vectors import Cache, Exact, TopLists, WholeVectors
 from tiecast.models.propagation.error_bounds import Drift, ErrorBounds
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.methods import Real
@@ -23,75 +17,123 @@ Cached = TypeVar("Cached", bound=Cache)
 
 # Single precision halves time and memory. It may use this much of a tolerance 25 times as large.
 _SINGLE_ERROR = 2e-4
+# A cached vector that has used no more of the tolerance than this is kept, and so is its profile.
+_KEPT_SHARE = 0.8
 
 
 class Tracker(Generic[Cached]):
-    """One channel's cached vectors. `record` each change, and `recompute` whoever is `stale`.
+    """One channel's cached vectors. `record` each change, and `update` whoever is `stale`.
 
-    Changes merge: however many reach a person, their vector is computed once. A tracker that is
-    not `for_writers` leaves out those who have a row of their own.
+    Changes merge: however many reach a person, their vector is computed once. At first nobody is
+    stale and nothing is cached: the first change to reach a person makes them stale.
     """
 
     def __init__(
         self, drift: Drift, solver: Solver, cache: Cached, tolerance: float, *, for_writers: bool
     ) -> None:
+        """One that is not `for_writers` leaves out those who have a row of their own."""
         self.propagation, self.cache = drift.propagation, cache
-        self.stale = np.zeros(len(drift.moved), bool)
         self.popular = self.propagation.popular  # as profiles show it, within the tolerance
         self.recomputed = 0
+        self.stale, self._is_cached = np.zeros(0, bool), np.zeros(0, bool)
+        self._offsets = np.zeros(0)  # how far each published profile is from the cached vector
         self._drift, self._bounds = drift, ErrorBounds(drift)
         self._solver, self._tolerance, self._for_writers = solver, tolerance, for_writers
-        self._check(slice(None))
+        self._grow()
 
     @property
     def reach(self) -> Floats:
         """The weight of all that came from each person's neighbours, when last computed."""
         return self._bounds.reach
 
-    @property
-    def computed(self) -> Mask:
-        return self._bounds.computed
-
     def record(self, tied: Indices, shifts: Shifts, observed: Frontier) -> bool:
         """Take in a change that the propagation has made. True if `popular` was replaced."""
-        people, popular_moved = len(self.propagation.masses), self._drift.popular_moved
-        for part in self._drift, self._bounds, self.cache:
-            part.grow(people)
-        self.stale = grown(self.stale, people)
+        self._grow()
+        before, popular_moved = self._drift.popular, self._drift.popular_moved
         reached = np.concatenate((self._drift.record(tied, shifts, observed), observed.nodes))
-        moves_all = self._drift.popular_moved > popular_moved and self._bounds.has_priors
-        self._check(slice(None) if moves_all or len(reached) > people // 8 else reached)
+        is_wide = self._drift.popular_moved > popular_moved or len(reached) > len(self.stale) // 8
+        people = slice(None) if is_wide else reached
+        self.stale[people] |= self._bounds.stale(people) & self._are_served(people)
 
-        popular = self.propagation.popular
-        distance = np.abs(popular - grown(self.popular, len(popular))).sum()
-        if is_outdated := bool(distance > KEPT_SHARE * self._tolerance):
+        popular, shown = (
+            self.propagation.popular,
+            grown(self.popular, len(self.propagation.popular)),
+        )
+        # A term that nobody holds any more must leave every list, however small its score.
+        gone = np.flatnonzero((before > 0) & (popular[: len(before)] == 0))
+        if len(gone) and isinstance(self.cache, TopLists):
+            self.stale |= np.isin(self.cache.columns, gone).any(axis=1)
+        distance = np.abs(popular - shown).sum()
+        if is_outdated := bool(len(gone) or distance > _KEPT_SHARE * self._tolerance):
             self.popular = popular
         return is_outdated
+
+    def are_unreached(self) -> Mask:
+        """Those whom nothing reaches, by their cached vector if they have one."""
+        return np.where(self._is_cached, self.reach == 0, ~np.any(self._drift.masses[1:], axis=0))
 
     def most_moved(self, people: Indices, count: int) -> Indices:
         return self._bounds.most_moved(people, count)
 
-    def recompute(self, people: Indices, effort: float = np.inf) -> Indices:
-        """The people in order, until the effort is spent. Returns whose cached vector changed."""
-        changed, done, spent = [NOBODY], 0, 0
-        while done < len(people) and spent < effort:
-            some = people[done : done + self._solver.at_once]
-            values, cost = self._solver.solve(some)
-            reach = values.sum(axis=1).astype(np.float64)
-            priors = self.propagation.priors(some, reach)
-            exact = Exact(values, reach, priors, self.propagation.popular)
-            replaced, allowances = self.cache.update(some, exact, self._tolerance)
-            self._bounds.reset(some, reach, priors, allowances)
-            changed.append(some[replaced])
-            done, spent = done + len(some), spent + cost
-        self.stale[people[:done]] = False
-        self.recomputed += done
-        return np.concatenate(changed)
+    def update(self, people: Indices, wanted: Mask | None = None) -> Indices:
+        """Recompute the stale among some people, and the `wanted` of them who are not cached.
 
-    def _check(self, people: Indices | slice) -> None:
-        self.stale[people] = self._bounds.stale(people)
-        if not self._for_writers:
-            self.stale[people] &= self.propagation.masses[people] == 0
+        Returns whose cached vector changed. Their profiles must then be published, or `keep`-ed.
+        """
+        needed = self.stale[people]
+        if wanted is not None:
+            needed |= wanted & ~self._is_cached[people]
+        self.stale[people] = False
+        people, changed = people[needed & self._are_served(people)], [NOBODY]
+        for some in batched(self.most_moved(people, len(people)), self._solver.at_once):
+            exact, offsets = self._exact(some), self._offsets[some]
+            limits = np.where(self._is_cached[some], _KEPT_SHARE * self._tolerance - offsets, -1)
+            distances, norms = self.cache.update(some, exact, limits)
+            is_replaced = distances > limits
+            # If z moves by e |z|, then z^q moves by ((1 + e)^q - 1) |z^q|, and twice that once
+            # it is normalised.
+            left = self._tolerance - np.where(is_replaced, 0, distances + offsets)
+            allowances = norms * ((1 + left / 2) ** (1 / self.propagation.method.sharpness) - 1)
+            self._bounds.reset(some, exact.reach, exact.priors, allowances)
+            changed.append(some[is_replaced])
+        self._is_cached[people] = True
+        self.recomputed += len(people)
+        self._offsets[replaced := np.concatenate(changed)] = 0
+        return replaced
+
+    def keep(self, people: Indices, distances: Floats) -> None:
+        """Note that profiles stay which are so far from the vectors that were just computed."""
+        self._offsets[people] = distances
+        self._bounds.tighten(people, 1 - distances / max(self._tolerance, 1e-300))
+
+    def exact(self, people: Indices) -> tuple[Array, Floats]:
+        """The whole vectors and the reach of some people, leaving the cache alone."""
+        parts = [self._exact(some) for some in batched(people, self._solver.at_once)]
+        vectors = [part.sharpened(self.propagation.method.sharpness)[0] for part in parts]
+        return np.concatenate(vectors), np.concatenate([part.reach for part in parts])
+
+    def release(self: "Tracker[WholeVectors]") -> None:
+        """Give up the cached vectors, which must have been published. The bounds still hold."""
+        self.cache.clear()
+        self._is_cached[:] = False
+
+    def _exact(self, people: Indices) -> Exact:
+        values, reach = self._solver.solve(people)
+        return Exact(
+            values, reach, self.propagation.priors(people, reach), self.propagation.popular
+        )
+
+    def _are_served(self, people: Indices | slice) -> Mask:
+        if self._for_writers:
+            return np.ones(len(self.stale[people]), bool)
+        return (self.propagation.own.sizes(people) == 0) & (len(self.propagation.popular) > 0)
+
+    def _grow(self) -> None:
+        people = len(self.propagation.masses)
+        for part in self._drift, self._bounds, self.cache:
+            part.grow(people)
+        for name in "stale", "_is_cached", "_offsets":
+            setattr(self, name, grown(getattr(self, name), people))
 
 
 class Trackers(NamedTuple):
@@ -116,7 +158,7 @@ class Trackers(NamedTuple):
 def _topic_tracker(channel: Propagation, real: Real, tolerance: float) -> Tracker[WholeVectors]:
     drift = Drift(channel)
     solver = EgoNetworks(channel, real) if channel.method.strongest else DenseSteps(drift, real)
-    cache = WholeVectors(len(channel.masses), len(channel.popular), channel.method.sharpness)
+    cache = WholeVectors(len(channel.popular), channel.method.sharpness)
     return Tracker(drift, solver, cache, tolerance, for_writers=True)
 
 
@@ -124,4 +166,4 @@ def _open_tracker(channel: Propagation, real: Real, tolerance: float) -> Tracker
     """Declared terms and a person's own tag topics are shown in place of inferred ones."""
     drift = Drift(channel)
     solver = EgoNetworks(channel, real) if channel.method.strongest else SparseSteps(drift)
-    return Tracker(drift, solver, TopLists(len(channel.masses)), tolerance, for_writers=False)
+    return Tracker(drift, solver, TopLists(), tolerance, for_writers=False)

@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.arrays import Floats, Indices, Mask
+from tiecast.models.compiled import kernel
 from tiecast.models.network import Network
 from tiecast.models.own import BOOKMARK, FILE, MAIL
 from tiecast.models.propagation.methods import Paper, both_ways
-from tiecast.models.propagation.propagation import LANES, Propagation
+from tiecast.models.propagation.propagation import LANES, Own, Propagation
 
 ROLES = ("employee", "manager", "executive")
 ACTIVENESS = ("bookmarks", "files", "mail")
@@ -88,7 +88,9 @@ def _pool(sent: sparse.csr_array, people: Indices, factors: Floats) -> Floats:
     size = sent.shape[0]
     counts = both_ways(sent)
     tied = counts.astype(bool)
-    propagation = Propagation.over(Paper(), counts, sparse.csr_array((size, 1)), np.zeros(size))
+    propagation = Propagation.over(
+        Paper(), counts, Own(sparse.csr_array((size, 1)), np.zeros(size))
+    )
     pooled = np.zeros((len(people), len(DEGREES), 2, factors.shape[1]))
     for first in range(0, len(people), LANES):
         some = people[first : first + LANES]
@@ -100,7 +102,7 @@ def _pool(sent: sparse.csr_array, people: Indices, factors: Floats) -> Floats:
     return pooled
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _add_up(weights: Floats, degrees: NDArray[np.int8], factors: Floats, pooled: Floats) -> None:
     """pooled[i, d] = the sum and the maximum of weights[k, i] * factors[k], over k of degree d."""
     for neighbour in range(len(weights)):

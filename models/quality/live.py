@@ -19,7 +19,17 @@ _RIDGE = 1.0
 # Each feature times this is a term too. It is large beside their spread, so that the ridge pulls
 # hard on the products, gently on the features, and hardly on the mean.
 _CONSTANT = 1.7
+_MOST_OWN_GAIN, _HALF_OWN_GAIN = 0.4, 20
 _PAIRS = np.triu_indices(FEATURES + 1)
+
+
+def with_own_side(qualities: Floats, documents: Floats) -> Floats:
+    """A profile's expected C against the person's next period, from that of its inferred side.
+
+    >>> with_own_side(np.array([0.2, 0.2, 0.2]), documents=np.array([0, 3, 1_000])).round(2)
+    array([0.2 , 0.24, 0.51])
+    """
+    return qualities + (1 - qualities) * _MOST_OWN_GAIN * documents / (documents + _HALF_OWN_GAIN)
 
 
 class _State(msgspec.Struct):
@@ -99,9 +109,12 @@ class QualityPredictor:
 
     @classmethod
     def from_bytes(cls, packed: bytes) -> "QualityPredictor":
-        """What another release of river or other features left behind is learned afresh."""
+        """What is damaged, or from another release of river or other features, starts afresh."""
         predictor = cls()
-        state = msgspec.msgpack.decode(packed, type=_State)
+        try:
+            state = msgspec.msgpack.decode(packed, type=_State)
+        except msgspec.DecodeError:
+            return predictor
         if state.river == version("river") and len(state.centre) == FEATURES:
             predictor._state = state
             predictor._learner()  # importing river later would hold up a live update

@@ -9,7 +9,9 @@ from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices, Mask
 from tiecast.models.diversity import TOP, diverse_top, strongest
-from tiecast.models.own import SOURCES, OwnInterests
+from tiecast.models.own import MAIL, SOURCES, OwnInterests
+from tiecast.models.propagation.methods import Method, passed_on
+from tiecast.models.propagation.propagation import Own, Propagation
 from tiecast.models.quality.measures import closeness, precision_at_k
 
 _LEAST_DOCUMENTS = 5
@@ -74,6 +76,7 @@ class Observations:
     evidence: Floats  # words, or declared terms
     active: Mask
     measure: Measure
+    mailed: Floats | None = None  # the share of each vector that comes from messages
 
     @classmethod
     def of_topics(
@@ -81,7 +84,7 @@ class Observations:
     ) -> "Observations":
         vectors, measure = own.vectors(sources), Measure(similarity)
         active = measure.are_active(np.diff(vectors.indptr), own.documents[:, sources].sum(axis=1))
-        return cls(vectors, own.words(sources), active, measure)
+        return cls(vectors, own.words(sources), active, measure, mailed_shares(own, sources))
 
     @classmethod
     def of_terms(cls, declared: sparse.csr_array) -> "Observations":
@@ -91,6 +94,13 @@ class Observations:
     @property
     def are_terms(self) -> bool:
         return self.measure.similarity is None
+
+    def propagation(self, method: Method, counts: sparse.csr_array) -> Propagation:
+        """As the service spreads them. `counts` is `both_ways(sent)`."""
+        passed = None
+        if self.mailed is not None:
+            passed = passed_on(self.vectors, self.mailed, method.standing(counts))
+        return Propagation.over(method, counts, Own(self.vectors, self.evidence, passed))
 
     def without(self, hidden: Mask) -> "Observations":
         """As if the hidden people had never written or declared anything."""
@@ -102,6 +112,12 @@ class Observations:
 
     def truth_of(self, people: Indices) -> Truth:
         return Truth(self.measure, self.vectors[people])
+
+
+def mailed_shares(own: OwnInterests, sources: Sequence[int] = SOURCES) -> Floats:
+    """The share of each person's documents that are messages."""
+    documents = own.documents * np.isin(SOURCES, sources)
+    return np.asarray(documents[:, MAIL] / np.maximum(documents.sum(axis=1), 1e-300))
 
 
 def sample_of(eligible: Mask, limit: int) -> Indices:

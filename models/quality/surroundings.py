@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array, Floats, Indices
+from tiecast.models.compiled import kernel
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 
@@ -29,9 +29,10 @@ def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Sur
 
     >>> from scipy import sparse
     >>> from tiecast.models.propagation.methods import Paper, both_ways
+    >>> from tiecast.models.propagation.propagation import Own
     >>> ties = both_ways(sparse.csr_array([[0, 3, 1], [2, 0, 0], [0, 0, 0]]))
     >>> said = sparse.csr_array([[0, 1.0], [1, 0], [1, 0]])
-    >>> propagation = Propagation.over(Paper(), ties, said, np.ones(3))
+    >>> propagation = Propagation.over(Paper(), ties, Own(said, np.ones(3)))
     >>> found = surroundings(propagation, Rows(ties), np.array([0]))
     >>> np.concatenate([found.sent, found.exchanged, found.voices, found.agreement]).round(2)
     array([4., 2., 2., 1.])
@@ -68,7 +69,7 @@ def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Sur
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _pool(
     bounds: Array,
     givers: Array,

@@ -1,20 +1,21 @@
 """The ties and everyone's own interests, copied from the store and kept up to date. Read-only."""
 
-from collections.abc import Hashable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import NOBODY, Array, Floats, Index, Indices, grown
+from tiecast.models.arrays import NOBODY, Array, Index, Indices, grown
 from tiecast.models.model import Model
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.graph import set_sent
-from tiecast.models.propagation.methods import both_ways, method_named
-from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.methods import both_ways, method_named, passed_on
+from tiecast.models.propagation.propagation import Own, Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.transition_matrix import Shifts, TransitionMatrix
 from tiecast.models.propagation.weights import ChannelWeights
+from tiecast.models.quality.observations import mailed_shares
 from tiecast.state.changelog import Changes
 from tiecast.state.declarations import read_declarations
 from tiecast.state.network import read_sent_matrix
@@ -24,12 +25,15 @@ from tiecast.state.posts import read_posts_of
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.topics import Tags, read_person_topics
 from tiecast.state.ties import read_sent
+from tiecast.streams.propagate.consent import Consent
 
-Own = tuple[sparse.csr_array, Floats]  # vectors, and the evidence behind each
+# Applies a reader to some people, in one go or in parts; see `Follower.without_failures`.
+Guard = Callable[[Callable[[Sequence[str]], Any], Sequence[str]], list[Any]]
 
 _TAG_WEIGHTS = ChannelWeights(half_evidence=0)
 _NO_SHIFTS = Shifts(NOBODY, NOBODY, NOBODY, np.zeros(0))
 _NO_ROWS = Frontier(NOBODY, np.zeros((0, 2)))
+_PEOPLE_AT_ONCE = 2_000
 
 
 class Update(NamedTuple):
@@ -39,26 +43,26 @@ class Update(NamedTuple):
     channels: list[tuple[Shifts, Frontier]]  # what changed in each one's Q and S
 
 
-def concerns_vectors(changes: Changes) -> bool:
-    return any(
-        (changes.ties, changes.own, changes.declarations, changes.tagged, changes.posts)
-    ) or bool(changes.forgotten or changes.preferences)
-
-
 class Mirror:
     """`topics`, `terms` (declared) and `tags` (tag topics) are three channels over one graph.
 
-    Arrays have spare rows beyond `people`, so that a newcomer seldom costs a copy.
+    What a person has hidden is not in their own rows. Arrays have spare rows beyond `people`, so
+    that a newcomer seldom costs a copy.
     """
 
-    def __init__(self, store: Store, model: Model, today: int) -> None:
-        self._store, self._today = store, today
+    def __init__(
+        self, store: Store, model: Model, today: int, guard: Guard = lambda read, some: [read(some)]
+    ) -> None:
+        self._store, self._today, self._guard = store, today, guard
         self._topics = model.topics.size if model.topics else 0
+        self.consent = Consent(store, model)
         self.people = Index(read_people(store))
         self.term_names: Index[str] = Index()
         self.tag_names: Index[Tags] = Index()
+        self._spreads = np.zeros(0, bool)  # of each declared term
         groups = [read_people(store, *some) for some in (WRITERS, ["declared"], ["bookmark"])]
         members = [self.people.number(group) for group in groups]
+        self.people.number(list(self.consent.choices))
         sent, size = read_sent_matrix(store, self.people.names, today), _with_room(len(self.people))
         sent.resize(size, size)
         counts = both_ways(sent)
@@ -66,16 +70,17 @@ class Mirror:
         self.exists, self._declared = np.zeros(size, bool), np.zeros(size, bool)
         self.documents = np.zeros(size)  # how many each person wrote
 
+        all_weights = model.weights.topics, model.weights.terms, _TAG_WEIGHTS
+        methods = [method_named(store.settings.method, weights) for weights in all_weights]
+        self._standing = methods[0].standing(counts)
+        self._readers = self._read_topics, self._read_terms, self._read_tags
         self._matrices: dict[Hashable, TransitionMatrix] = {}
         self.channels: list[Propagation] = []
-        all_weights = model.weights.topics, model.weights.terms, _TAG_WEIGHTS
-        readers = self._read_topics, self._read_terms, self._read_tags
-        for weights, read, group, rows in zip(all_weights, readers, groups, members, strict=True):
-            method = method_named(store.settings.method, weights)
+        for method, read, rows in zip(methods, self._readers, members, strict=True):
             if method.transition_rule not in self._matrices:
                 self._matrices[method.transition_rule] = TransitionMatrix(method, counts)
-            own = _placed([read(some) for some in (*slices(group, 2_000), [])], rows, size)
-            self.channels.append(Propagation(method, self._matrices[method.transition_rule], *own))
+            own = self._read(read, rows, rows, size)
+            self.channels.append(Propagation(method, self._matrices[method.transition_rule], own))
         self.topics, self.terms, self.tags = self.channels
         self._check_existence(np.arange(len(self.people)))
 
@@ -84,29 +89,34 @@ class Mirror:
         gone = [one for one in changes.forgotten if one in self.people.index]
         ties = list(dict.fromkeys(changes.ties + self._ties_of(gone))) if gone else changes.ties
         senders, recipients = (self.people.number([pair[end] for pair in ties]) for end in (0, 1))
-        named = changes.own, changes.declarations, changes.tagged
-        groups = [list(dict.fromkeys(group + gone)) for group in named]
-        members = [self.people.number(group) for group in groups]
+        self.consent.reread(in_all_channels := changes.preferences + gone)
+        members = [
+            np.unique(self.people.number(group + in_all_channels))
+            for group in (changes.own, changes.declarations, changes.tagged)
+        ]
         posters = self.people.number([user for user, _ in changes.posts])
+        with_keywords = self.people.number(list(filter(None, changes.keywords)))
         self._make_room()
 
-        tied, shifts = NOBODY, {}
+        tied, shifts, reread = NOBODY, {}, members.copy()
         if ties:
             sent = np.array(read_sent(self._store, ties, self._today), np.float64)
             tied, counts = set_sent(self.counts, senders, recipients, sent)
             shifts = {rule: one.replace(tied, counts) for rule, one in self._matrices.items()}
+            before, self._standing[tied] = self._standing[tied], self.topics.method.standing(counts)
+            has_moved = (before != self._standing[tied]) & (self.documents[tied] > 0)
+            reread[0] = np.union1d(members[0], tied[has_moved])
 
         channels = []
-        readers = self._read_topics, self._read_terms, self._read_tags
-        for channel, read, group, rows in zip(self.channels, readers, groups, members, strict=True):
+        for channel, read, rows in zip(self.channels, self._readers, reread, strict=True):
             observed = _NO_ROWS
-            if group:
-                vectors, evidence = read(group)
-                channel.grow(len(self.counts), vectors.shape[1])
-                observed = channel.observe(rows, vectors, evidence)
+            if len(rows):
+                own = self._read(read, rows, np.arange(len(rows)), len(rows))
+                channel.grow(len(self.counts), own.vectors.shape[1])
+                observed = channel.observe(rows, own)
             channels.append((shifts.get(channel.method.transition_rule, _NO_SHIFTS), observed))
 
-        concerned = np.unique(np.concatenate((tied, posters, *members)))
+        concerned = np.unique(np.concatenate((tied, posters, with_keywords, *members)))
         existed = self.exists[concerned]
         self._check_existence(concerned)
         came_or_went = concerned[existed != self.exists[concerned]]
@@ -121,32 +131,79 @@ class Mirror:
         )
         return pairs + [(other, one) for one, other in pairs]
 
+    def _read(
+        self, read: Callable[[Sequence[str]], Own], people: Indices, rows: Indices, size: int
+    ) -> Own:
+        """The people's own interests, in `rows` of `size`. One that cannot be read stays empty."""
+        parts: list[tuple[Sequence[str], Own]] = []
+        for some in slices(self.people.named(people), _PEOPLE_AT_ONCE):
+            parts += self._guard(lambda some: (some, read(some)), some)
+        parts.append(([], read([])))
+        found = self.people.find([name for some, _ in parts for name in some])
+        rows, owns = rows[np.isin(people, found)], [own for _, own in parts]
+        evidence = np.zeros(size)
+        evidence[rows] = np.concatenate([own.evidence for own in owns])
+        vectors = _placed([own.vectors for own in owns], rows, size)
+        passed = [own.passed for own in owns if own.passed is not None]
+        return Own(vectors, evidence, _placed(passed, rows, size) if passed else None)
+
     def _read_topics(self, people: Sequence[str]) -> Own:
-        own = read_own(self._store, people, self._topics, self._today)
-        self.documents[self.people.number(people)] = own.documents.sum(axis=1)
-        return own.vectors(), own.words()
+        own, numbers = (
+            read_own(self._store, people, self._topics, self._today),
+            self.people.find(people),
+        )
+        vectors, words = own.vectors(), own.words()
+        if not ((vectors.data >= 0).all() and (words >= 0).all()):
+            raise ValueError("a sum of topic weights is negative")
+        for row, person in self.consent.among(people):
+            entries = slice(*vectors.indptr[row : row + 2])
+            vectors.data[entries] *= ~np.isin(
+                vectors.indices[entries], self.consent.hidden_topics(person)
+            )
+        vectors.eliminate_zeros()
+        self.documents[numbers] = own.documents.sum(axis=1)
+        return Own(vectors, words, passed_on(vectors, mailed_shares(own), self._standing[numbers]))
 
     def _read_terms(self, people: Sequence[str]) -> Own:
         said = read_declarations(self._store, people)
-        self._declared[self.people.number(people)] = [bool(s.role or s.interests) for s in said]
-        vectors = self.term_names.rows([one.interests for one in said])
-        return vectors, np.diff(vectors.indptr).astype(np.float64)
+        self._declared[self.people.find(people)] = [bool(s.role or s.interests) for s in said]
+        terms: list[Sequence[str]] = [one.interests for one in said]
+        for row, person in self.consent.among(people):
+            terms[row] = [term for term in terms[row] if not self.consent.hides(person, term)]
+        vectors = self.term_names.rows(terms)
+        if new := self.term_names.names[len(self._spreads) :]:
+            self._spreads = np.append(
+                self._spreads, [not self.consent.is_sensitive(t) for t in new]
+            )
+        passed = vectors.copy()
+        passed.data *= self._spreads[passed.indices]
+        passed.eliminate_zeros()
+        return Own(vectors, np.diff(vectors.indptr).astype(np.float64), passed)
 
     def _read_tags(self, people: Sequence[str]) -> Own:
         heads = read_person_topics(self._store, people)
+        for row, person in self.consent.among(people):
+            heads[row] = [
+                one for one in heads[row] if not self.consent.hides(person, " ".join(one[0]))
+            ]
         vectors = self.tag_names.rows([[tags for tags, _ in head] for head in heads])
         vectors.data[:] = [posts for head in heads for _, posts in head]
         totals = vectors.sum(axis=1)
         vectors.data /= np.repeat(totals, np.diff(vectors.indptr))
-        return vectors, totals
+        return Own(vectors, totals)
 
     def _check_existence(self, people: Indices) -> None:
-        """A person exists while they have a tie, content, a post or a declaration."""
+        """A person exists while they have a tie, content, a post, a declaration or a choice."""
         tied = self.counts.sizes(people) > 0
         self.exists[people] = tied | (self.documents[people] > 0) | self._declared[people]
-        doubtful = people[~self.exists[people]]
-        posts = read_posts_of(self._store, [self.people.names[one] for one in doubtful])
-        self.exists[doubtful] = list(map(bool, posts))
+        for some in slices(self.people.named(people[~self.exists[people]]), _PEOPLE_AT_ONCE):
+            self._guard(self._check_the_rest, some)
+
+    def _check_the_rest(self, people: Sequence[str]) -> None:
+        self.exists[self.people.find(people)] = [
+            bool(posts) or person in self.consent.choices
+            for person, posts in zip(people, read_posts_of(self._store, people), strict=True)
+        ]
 
     def _make_room(self) -> None:
         if len(self.people) > len(self.counts):
@@ -156,19 +213,24 @@ class Mirror:
                 channel.grow(size, len(channel.popular))
             self.exists, self.documents = grown(self.exists, size), grown(self.documents, size)
             self._declared = grown(self._declared, size)
+            nobody = self.topics.method.standing(sparse.csr_array((1, 1), dtype=complex))
+            self._standing = grown(self._standing, size, nobody[0])
+
+
+def concerns_vectors(changes: Changes) -> bool:
+    """Whether anyone's vectors or existence may have changed, other than by being forgotten."""
+    kinds = changes.ties, changes.own, changes.declarations, changes.tagged, changes.posts
+    return any(kinds) or bool(changes.preferences)
 
 
 def _with_room(people: int) -> int:
     return people + people // 50 + 8
 
 
-def _placed(parts: list[Own], rows: Indices, size: int) -> Own:
+def _placed(parts: list[sparse.csr_array], rows: Indices, size: int) -> sparse.csr_array:
     """Stack the parts, the last of which is the widest, and move their rows to `rows`."""
-    for vectors, _ in parts:
-        vectors.resize(vectors.shape[0], parts[-1][0].shape[1])
-    stacked = sparse.vstack([vectors for vectors, _ in parts], format="csr")
-    placed = Rows(sparse.csr_array((size, stacked.shape[1])))
-    placed.put(rows, stacked)
-    evidence = np.zeros(size)
-    evidence[rows] = np.concatenate([amounts for _, amounts in parts])
-    return placed.matrix(), evidence
+    for part in parts:
+        part.resize(part.shape[0], parts[-1].shape[1])
+    placed = Rows(sparse.csr_array((size, parts[-1].shape[1])))
+    placed.put(rows, sparse.vstack(parts, format="csr"))
+    return placed.matrix()

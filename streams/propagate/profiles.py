@@ -1,9 +1,11 @@
 """Profile documents, made from the cached vectors."""
 
+import math
 from collections.abc import Callable, Sequence
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from msgspec.structs import astuple
 
@@ -13,7 +15,16 @@ from tiecast.models.model import Model
 from tiecast.models.propagation.blend import blend, own_share
 from tiecast.models.propagation.cached_vectors import TopLists
 from tiecast.models.propagation.tracker import Tracker, Trackers
-from tiecast.state.profiles import Basis, Interest, Profile, TagInterest, Term
+from tiecast.state.profiles import (
+    Basis,
+    Interest,
+    Profile,
+    TagInterest,
+    Term,
+    decode_profile,
+    encode_profile,
+)
+from tiecast.state.redis.store import Store
 from tiecast.streams.propagate.mirror import Mirror
 from tiecast.streams.propagate.quality import Assessor
 
@@ -21,62 +32,72 @@ Entry = TypeVar("Entry", Term, TagInterest)
 
 _DIGITS = 7
 _SIDE = 5
-_VALUES_AT_ONCE = 1 << 20
 _BASES: tuple[Basis, ...] = ("popular", "own", "inferred", "blended")
+_QUALITY_DRIFT = 0.05  # the predictor moves a little with each example
 
 
 class Composer:
     def __init__(
-        self, mirror: Mirror, trackers: Trackers, model: Model, assessor: Assessor
+        self, store: Store, mirror: Mirror, trackers: Trackers, model: Model, assessor: Assessor
     ) -> None:
-        self._mirror, self._trackers, self._assessor = mirror, trackers, assessor
-        self._version = model.version
+        self._store, self._mirror, self._trackers, self._assessor = (
+            store,
+            mirror,
+            trackers,
+            assessor,
+        )
+        self._version, self._topics = model.version, model.topics
         topics = model.topics
         self._labels = [topics.label(topic) for topic in range(topics.size)] if topics else []
+        # Composers that agree in this make the same profiles from the same vectors.
+        self.wording = self._labels, topics and (topics.hidden.tolist(), topics.notes.floors)
 
     def profiles(self, people: Indices) -> list[Profile]:
-        step = _VALUES_AT_ONCE // (len(self._labels) + 100) + 1
-        parts = (self._profiles(people[at : at + step]) for at in range(0, len(people), step))
-        return list(chain.from_iterable(parts))
-
-    def _profiles(self, people: Indices) -> list[Profile]:
-        trackers, channel = self._trackers, self._mirror.topics
-        own, inferred = channel.own.take(people), trackers.topics.cache.vectors[people]
+        """Of people whose vectors are cached."""
+        trackers, channel, consent = self._trackers, self._mirror.topics, self._mirror.consent
+        names = self._mirror.people.named(people)
+        own, inferred = channel.own.take(people), trackers.topics.cache.vectors(people)
+        qualities = self._assessor.predict(people, inferred)
         wrote, reached = np.diff(own.indptr) > 0, inferred.any(axis=1)
         vectors = blend(own, channel.evidence[people], inferred)
         vectors[~(wrote | reached)] = trackers.topics.popular
-        top = diverse_top(vectors, self._assessor.similarity)
-        qualities = self._assessor.predict(people, top)
+        bases = wrote + 2 * reached
+        declared = self._mirror.terms.own.sizes(people) > 0
+        if not trackers.topics.popular.any():
+            bases = np.where(declared, 1, 2 * (trackers.terms.cache.columns[people, 0] >= 0))
+
+        shown = self._visible(vectors)
+        choosers = list(consent.among(names))
+        for row, person in choosers:
+            hidden = consent.hidden_topics(person)
+            shown[row, hidden] = inferred[row, hidden] = 0
+        top = diverse_top(shown, self._assessor.similarity)
+        for row, person in choosers:
+            if confirmed := self._confirmed(person, vectors[row]):
+                if not bases[row]:
+                    bases[row], top[row] = 1, -1
+                _include(confirmed, top[row], shown[row])
 
         terms = _own_or_inferred(trackers.terms, people, Term, self._mirror.term_names.names)
         tags = _own_or_inferred(trackers.tags, people, TagInterest, self._mirror.tag_names.names)
-        bases = wrote + 2 * reached
-        declared = self._mirror.terms.masses[people] > 0
-        if not trackers.topics.popular.any():
-            bases = np.where(declared, 1, 2 * (trackers.terms.cache.columns[people, 0] >= 0))
+        for row, person in choosers:
+            terms[row] = [one for one in terms[row] if not consent.hides(person, one.term)]
+            tags[row] = [one for one in tags[row] if not consent.hides(person, " ".join(one.tags))]
         profiles = list(
             map(
                 Profile,
-                *(self._interests(vectors, top), [_BASES[basis] for basis in bases.tolist()]),
+                *(self._interests(shown, top), [_BASES[basis] for basis in bases.tolist()]),
                 *(qualities, terms, tags, [self._version] * len(people), declared.tolist()),
             )
         )
-
         both = np.flatnonzero(wrote & reached)
-        written = own[both].toarray()
-        sides = (
-            self._interests(side, strongest(side, _SIDE)[0]) for side in (written, inferred[both])
-        )
-        shares = own_share(channel.evidence[people[both]])[:, None]
-        parts = (shares * np.take_along_axis(written, top[both], axis=1)).round(3).tolist()
-        for row, own_side, inferred_side, part in zip(both.tolist(), *sides, parts, strict=True):
-            profile = profiles[row]
-            profile.own, profile.inferred = own_side, inferred_side
-            profile.own_parts = part[: len(profile.interests)]
+        blended = [profiles[row] for row in both.tolist()]
+        self._add_sides(blended, people[both], inferred[both], top[both])
         return profiles
 
     def popular(self) -> Profile:
         topics, terms, tags = (tracker.popular[None] for tracker in self._trackers)
+        topics = self._visible(topics)
         return Profile(
             self._interests(topics, diverse_top(topics, self._assessor.similarity))[0],
             "popular",
@@ -85,6 +106,29 @@ class Composer:
             _lists(*strongest(tags, TOP), TagInterest, self._mirror.tag_names.names)[0],
             self._version,
         )
+
+    def _add_sides(
+        self, profiles: list[Profile], people: Indices, inferred: Array, top: Indices
+    ) -> None:
+        channel = self._mirror.topics
+        written = channel.own.take(people).toarray()
+        sides = (
+            self._interests(side, strongest(side, _SIDE)[0])
+            for side in map(self._visible, (written, inferred))
+        )
+        shares = own_share(channel.evidence[people])[:, None]
+        parts = (shares * np.take_along_axis(written, top, axis=1)).round(3).tolist()
+        for profile, own_side, inferred_side, part in zip(profiles, *sides, parts, strict=True):
+            profile.own, profile.inferred = own_side, inferred_side
+            profile.own_parts = part[: len(profile.interests)]
+
+    def _visible(self, vectors: Array) -> Array:
+        return self._topics.visible(vectors) if self._topics else vectors
+
+    def _confirmed(self, person: str, vector: Array) -> list[int]:
+        """Of the topics that each confirmed interest could mean, the person's strongest."""
+        meanings = self._mirror.consent.confirmed_topics(person)
+        return list(dict.fromkeys(max(topics, key=vector.__getitem__) for topics in meanings))[:TOP]
 
     def _interests(self, vectors: Array, top: Indices) -> list[list[Interest]]:
         scores = np.take_along_axis(vectors, top, axis=1) if vectors.size else np.zeros(top.shape)
@@ -95,11 +139,75 @@ class Composer:
         return _cut(list(map(Interest, topics, scores[shown].tolist(), labels)), shown.sum(axis=1))
 
 
+def _include(topics: list[int], top: Indices, vector: Array) -> None:
+    """Put topics into one top list in place of its weakest, with at least its mean score.
+
+    >>> top, vector = np.array([0, 1]), np.array([0.5, 0.25, 0])
+    >>> _include([2], top, vector)
+    >>> top, vector[top]
+    (array([0, 2]), array([0.5  , 0.375]))
+    """
+    listed = top[top >= 0]
+    vector[topics] = np.maximum(vector[topics], vector[listed].mean() if len(listed) else 1 / TOP)
+    chosen = list(dict.fromkeys([*topics, *listed.tolist()]))[: len(top)]
+    top[: len(chosen)] = sorted(chosen, key=lambda topic: -vector[topic])
+
+
+def distance_from(document: bytes | None, profile: Profile | None, *, exactly: bool) -> float:
+    """How far (L1) the vectors behind a stored profile need be from those behind a new one.
+
+    Infinite if they differ in more than their scores, or must be `exactly` the same and are not.
+    """
+    if document is None or profile is None:
+        return 0 if document is profile else math.inf
+    if document == encode_profile(profile):
+        return 0
+    try:
+        old = decode_profile(document)
+    except msgspec.DecodeError:
+        return math.inf
+    # The popular vector may have used up the tolerance already.
+    if exactly or profile.basis == "popular" or _fixed_part(old) != _fixed_part(profile):
+        return math.inf
+    if old.quality is not None and abs(old.quality - (profile.quality or 0)) > _QUALITY_DRIFT:
+        return math.inf
+    return max(
+        _list_distance(old.interests, profile.interests),
+        _list_distance(old.inferred, profile.inferred),
+        _list_distance(old.terms, profile.terms),
+        _list_distance(old.tag_topics, profile.tag_topics),
+    )
+
+
+def _fixed_part(profile: Profile) -> tuple[Any, ...]:
+    own = [(one.topic, one.label) for one in profile.own]
+    return profile.basis, profile.model, profile.declared, profile.quality is None, own
+
+
+def _list_distance(old: Sequence[Any], new: Sequence[Any]) -> float:
+    """The cost of restoring the old scores, and of shrinking the unlisted rest to stay below them.
+
+    It counts twice, since the vector must still sum to 1.
+    """
+    if old == new:
+        return 0
+    scores = {(entry[0], entry[2:]): entry[1] for entry in map(astuple, old)}
+    if len(old) != len(new):
+        return math.inf
+    moved, rest = 0.0, 1.0
+    for entry in map(astuple, new):
+        moved += abs(entry[1] - scores.get((entry[0], entry[2:]), math.inf))
+        rest -= entry[1]
+    shrinkage = 1 - old[-1].score / new[-1].score if new[-1].score > old[-1].score else 0
+    return float(2 * (moved + shrinkage * max(rest, 0)))
+
+
 def _own_or_inferred(
     tracker: Tracker[TopLists], people: Indices, kind: Callable[..., Entry], names: Sequence[Any]
 ) -> list[list[Entry]]:
     lists = _lists(tracker.cache.columns[people], tracker.cache.scores[people], kind, names)
-    rows = np.flatnonzero(tracker.propagation.masses[people])
+    if not len(rows := np.flatnonzero(tracker.propagation.own.sizes(people))):
+        return lists
     own = tracker.propagation.own.take(people[rows])
     sizes = np.diff(own.indptr)
     scores = own.data / np.repeat(own.sum(axis=1), sizes)

@@ -4,12 +4,16 @@ import math
 
 import numpy as np
 
-from tiecast.models.arrays import Floats, Indices, Mask, grown
+from tiecast.models.arrays import Array, Floats, Indices, Mask, grown
 from tiecast.models.model import Model
-from tiecast.models.propagation.blend import own_share
 from tiecast.models.propagation.tracker import Trackers
 from tiecast.models.quality.features import Ranking, describe
-from tiecast.models.quality.live import FIRST_EXAMPLES, LEAST_EXAMPLES, QualityPredictor
+from tiecast.models.quality.live import (
+    FIRST_EXAMPLES,
+    LEAST_EXAMPLES,
+    QualityPredictor,
+    with_own_side,
+)
 from tiecast.models.quality.observations import Measure, Truth, sample_of
 from tiecast.models.quality.predictions import predict, predict_alike
 from tiecast.models.quality.surroundings import surroundings
@@ -23,7 +27,7 @@ _JUDGES_OF_POPULAR = 500
 
 
 class Assessor:
-    """Quality is the predicted C of the inferred side of a profile; the own side counts as 1.
+    """Quality is the predicted C of a profile: of its inferred side, raised by its own side.
 
     Under a model without topics it is the predicted precision of the inferred terms.
     """
@@ -38,22 +42,29 @@ class Assessor:
         self._measure = Measure(self.similarity if self._has_topics else None)
         self._tracker = trackers.topics if self._has_topics else trackers.terms
         self._channel = self._tracker.propagation
-        evidence = self._channel.evidence
-        self._evidence_at_example = evidence.copy() if restored else np.zeros_like(evidence)
-        self._of_popular: float | None = None
+        self._evidence_at_example = self._channel.evidence * (self.predictor.examples > 0)
+        self._of_popular = 0.0
         self._plan_revision()
 
-    def predict(self, people: Indices, top: Indices) -> list[float | None]:
-        """`top` holds the topics that the profiles show."""
+    def predict(self, people: Indices, inferred: Array) -> list[float | None]:
+        """`inferred` holds the people's cached vectors of topics."""
         if self.predictor.examples < LEAST_EXAMPLES:
             return [None] * len(people)
-        said, reached = self._channel.evidence[people], self._tracker.reach[people] > 0
-        shares = np.where(reached & self._has_topics, own_share(said), said > 0)
-        qualities = np.full(len(people), self._of_popular or 0.0)
-        if len(rows := np.flatnonzero(reached & (shares < 1))):
-            ranking = self._ranking(people[rows], top[rows], said[rows] > 0)
+        wrote, reach = self._channel.own.sizes(people) > 0, self._tracker.reach[people]
+        qualities = np.full(len(people), self._of_popular)
+        if len(rows := np.flatnonzero((reach > 0) & (self._has_topics | ~wrote))):
+            if self._has_topics:
+                ranking = self._ranking(inferred[rows], reach[rows])
+            else:
+                cache = self._trackers.terms.cache
+                top, scores = cache.columns[people[rows]], cache.scores[people[rows]]
+                ranking = Ranking(top, scores, scores.sum(axis=1), reach[rows])
             qualities[rows] = self.predictor.predict(self._describe(people[rows], ranking))
-        return list((shares + (1 - shares) * qualities).round(3).tolist())
+        if self._has_topics:
+            qualities = with_own_side(qualities, self._mirror.documents[people] * wrote)
+        else:
+            qualities[wrote] = 1  # declared terms are the truth by definition
+        return list(qualities.round(3).tolist())
 
     def of_popular(self) -> float | None:
         """How well the popular list fits the active people. `predict` gives it to the unreached."""
@@ -62,19 +73,19 @@ class Assessor:
         everyone = np.arange(len(self._channel.masses))
         truth = self._truth(sample_of(self._are_active(everyone), _JUDGES_OF_POPULAR))
         qualities = predict_alike(self._channel.popular, truth).qualities
-        self._of_popular = round(float(qualities.mean()), 3) if len(qualities) else None
-        return self._of_popular
+        self._of_popular = round(float(qualities.mean()), 3) if len(qualities) else 0.0
+        return self._of_popular if len(qualities) else None
 
-    def learn(self, people: Indices) -> bool:
-        """Learn from some of the people. True if all qualities published so far are outdated."""
+    def learn(self) -> bool:
+        """Learn from some who have said more. True if all published qualities are now outdated."""
         said = self._channel.evidence
         self._evidence_at_example = grown(self._evidence_at_example, len(said))
-        people = people[said[people] >= _GROWTH * self._evidence_at_example[people]]
+        people = np.flatnonzero((said > 0) & (said >= _GROWTH * self._evidence_at_example))
         people = people[self._are_active(people) & (self._mirror.counts.sizes(people) > 0)]
-        most = max(FIRST_EXAMPLES - self.predictor.examples, _EXAMPLES_AT_ONCE)
         if not len(people):
             return False
         self._evidence_at_example[people] = said[people]
+        most = max(FIRST_EXAMPLES - self.predictor.examples, _EXAMPLES_AT_ONCE)
         self.predictor.learn(*self._examples(np.random.default_rng(0).permutation(people)[:most]))
         if self.predictor.examples < self._next_revision:
             return False
@@ -88,24 +99,16 @@ class Assessor:
         self._next_revision = LEAST_EXAMPLES if examples < LEAST_EXAMPLES else fourfold
 
     def _examples(self, people: Indices) -> tuple[Floats, Floats]:
-        """The features and qualities of what the people would be shown had they said nothing."""
+        """The features and quality of what the people would be shown had they said nothing."""
         if not self._has_topics:  # no terms are inferred for those who declared some
             exact = predict(self._channel, self._mirror.counts, people, self._truth(people))
             return exact.features[exact.reached], exact.qualities[exact.reached]
-        people = people[self._tracker.reach[people] > 0]
-        truth = self._truth(people)
-        ranking = self._ranking(people, truth.top, np.ones(len(people), bool))
-        return self._describe(people, ranking), truth.qualities(ranking.top)
+        vectors, reach = self._trackers.topics.exact(people)
+        people, ranking = people[reach > 0], self._ranking(vectors[reach > 0], reach[reach > 0])
+        return self._describe(people, ranking), self._truth(people).qualities(ranking.top)
 
-    def _ranking(self, people: Indices, shown: Indices, wrote: Mask) -> Ranking:
-        """What was inferred. For those who never wrote, that is what they are shown."""
-        reach = self._tracker.reach[people]
-        if not self._has_topics:
-            cache = self._trackers.terms.cache
-            scores = cache.scores[people]
-            return Ranking(cache.columns[people], scores, scores.sum(axis=1), reach)
-        vectors, top = self._trackers.topics.cache.vectors[people], shown.copy()
-        top[wrote] = self._measure.top(vectors[wrote])
+    def _ranking(self, vectors: Array, reach: Floats) -> Ranking:
+        top = self._measure.top(vectors)
         return Ranking.of_vectors(vectors, top, self._channel.method.sharpness, reach)
 
     def _describe(self, people: Indices, ranking: Ranking) -> Floats:

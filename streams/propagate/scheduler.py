@@ -1,107 +1,96 @@
-"""Decides whose vector is recomputed next, and whose profile is published next."""
+"""Decides whose profile is brought up to date next, and when the stage rests."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
-from tiecast.models.arrays import Indices, Mask, grown
-from tiecast.models.propagation.tracker import Tracker, Trackers
+from tiecast.models.arrays import Array, Indices, Mask, grown
+from tiecast.models.propagation.tracker import Trackers
+from tiecast.streams.follower import Milestone
 
-# A slice is the work between two looks at the change log.
-_EFFORT_PER_SLICE = 150_000_000  # in each channel; see `Solved.effort`
-_VECTORS_PER_SLICE = 16_384
-_NEAR_PER_SLICE, _FAR_PER_SLICE = 10_000, 4_000  # profiles
-# While changes keep coming, those further than one tie from them are left to merge this long.
-_SECONDS_BETWEEN_ROUNDS = 1.5
-_LONGEST_WAIT = 1 << 30
+# A slice is the work between two looks at the change log. Live, its size follows its duration.
+_FIRST_SLICE, _MOST_PER_SLICE = 4_096, 100_000  # people
+_SECONDS_PER_SLICE = 0.7
+# A round of many changes costs little more than a round of few, so the stage rests between rounds.
+_REST_PER_WORK, _LONGEST_REST = 5, 0.5
+_FAR, _NEAR, _TOUCHED = range(3)
+
+
+class Slice(NamedTuple):
+    people: Indices  # the most urgent first
+    due: Mask  # who of them needs a new profile even if their vectors stay
 
 
 class Scheduler:
-    """Whoever acts and their contacts are *near*, and served at once. The rest wait for a round.
+    """A *round* serves, once each, everyone who was stale or due when it began.
 
     A person is *stale* while a cached vector of theirs may be beyond the tolerance, and *due*
-    while their profile is older than what it is made from.
+    while their profile is older than what it is made from. If a round takes several slices,
+    whoever acts meanwhile and their contacts go first, in up to half of each.
     """
 
-    def __init__(self, trackers: Trackers, due: Mask, *, live: bool) -> None:
+    def __init__(self, trackers: Trackers, *, live: bool) -> None:
         self._trackers, self._live = trackers, live
-        self._each: list[Tracker[Any]] = list(trackers)
-        self._due = due.copy()
-        self._waited = np.zeros(len(due), np.int32)
-        self._near, self._round = np.zeros_like(due), np.zeros_like(due)
-        # Who, since the last milestone, has yet to be recomputed in each channel, and published.
-        self._owed = np.zeros((len(due), len(trackers) + 1), bool)
-        self._next_round, self._has_changed = 0.0, False
+        self._served, self._due, self._round = (np.zeros(0, bool) for _ in range(3))
+        self._urgency = np.zeros(0, np.int8)
+        self._size, self._taken = _FIRST_SLICE, 0
+        self._milestone: Milestone | None = None
+        self._round_began = self._slice_began = 0.0
+
+    @property
+    def served(self) -> Mask:
+        """Whose profiles this owner publishes."""
+        return self._served
 
     @property
     def waiting(self) -> int:
-        return int(np.count_nonzero(self._stale() | self._due))
+        return int(np.count_nonzero(self._pending()))
 
-    def note_change(self, touched: Indices, near: Indices) -> None:
-        """The `touched` need a new profile before anyone else. The trackers know who is stale."""
-        people = len(self._trackers.topics.stale)
-        for name in "_due", "_waited", "_near", "_round", "_owed":
-            setattr(self, name, grown(getattr(self, name), people))
-        self._due[touched] = self._near[touched] = self._near[near] = True
-        self._waited[touched] = _LONGEST_WAIT
-        self._has_changed = True
+    def admit(self, first: int, are_served: list[bool]) -> None:
+        """Take on the people numbered from `first`."""
+        for name in "_served", "_due", "_round", "_urgency":
+            setattr(self, name, grown(getattr(self, name), len(self._trackers.topics.stale)))
+        self._served[first : first + len(are_served)] = are_served
 
-    def make_due(self, people: Mask) -> None:
-        self._due |= people
+    def make_due(self, people: Indices | Mask) -> None:
+        self._due[people] = True
 
-    def slice(self) -> Iterator[bool]:
-        """Recompute for those near, then for the round. Yields `near` to have them published."""
-        may_wait = self._live and self._has_changed and time.monotonic() < self._next_round
-        if not (self._round.any() or may_wait):
-            self._round = self._stale()
-            self._next_round = time.monotonic() + _SECONDS_BETWEEN_ROUNDS
-        self._has_changed = False
-        for near in True, False:
-            self._recompute(self._near if near else self._round)
-            # Nobody waits on a replay, so it publishes each profile once.
-            if self._live or not self._stale().any():
-                yield near
+    def hurry(self, touched: Indices, near: Array) -> None:
+        """The `touched` need a new profile first, and then those of `near` who are stale."""
+        self._urgency[near] = np.maximum(self._urgency[near], _NEAR)
+        self._urgency[touched], self._due[touched] = _TOUCHED, True
 
-    def ready(self) -> Indices:
-        """Those whose profile is due, and whose vectors have been computed at least once."""
-        people = np.flatnonzero(self._due)
-        for tracker in self._trackers:
-            people = people[tracker.computed[people] | ~tracker.stale[people]]
-        return people
+    def begin_slice(self, now: Milestone) -> Slice:
+        pending, size = self._pending(), min(self._size, _MOST_PER_SLICE)
+        self._slice_began = time.monotonic()
+        if self._milestone is None:
+            self._round_began = self._slice_began
+        if self._milestone is None or np.count_nonzero(pending) <= size:
+            self._round, self._milestone = pending.copy(), now
+        self._urgency *= pending
+        urgent = np.flatnonzero(self._urgency)
+        room = max(size // 2, size - np.count_nonzero(self._round & (self._urgency == _FAR)))
+        urgent = urgent[np.argsort(-self._urgency[urgent], kind="stable")[:room]]
+        self._round[urgent] = False
+        others = self._trackers.topics.most_moved(np.flatnonzero(self._round), size - len(urgent))
+        people = np.concatenate((urgent, others))
+        taken, self._taken = Slice(people, self._due[people]), len(people)
+        self._due[people], self._round[people], self._urgency[people] = False, False, _FAR
+        return taken
 
-    def take_due(self, *, near: bool) -> Indices:
-        """Of those near a change, or of the others: authors, then who has waited longest."""
-        people = self.ready()
-        people = people[self._near[people] == near]
-        self._waited[people] += 1
-        count = _NEAR_PER_SLICE if near else _FAR_PER_SLICE
-        first: Indices = people[np.argsort(-self._waited[people], kind="stable")[:count]]
-        self._due[first], self._waited[first], self._owed[first, -1] = False, 0, False
-        self._near[first] &= self._stale()[first]
-        return first
+    def end_slice(self) -> tuple[Milestone | None, float]:
+        """If that ended a round: the milestone that it has reached, and the seconds to rest."""
+        now = time.monotonic()
+        seconds = max(now - self._slice_began, 1e-3)
+        if self._live and (seconds > _SECONDS_PER_SLICE or self._taken >= self._size):
+            fitting = int(self._taken * _SECONDS_PER_SLICE / seconds)
+            self._size = max(min(fitting, 4 * self._size), _FIRST_SLICE // 8)
+        if self._round.any():
+            return None, 0
+        reached, self._milestone = self._milestone, None
+        return reached, min(_REST_PER_WORK * (now - self._round_began), _LONGEST_REST)
 
-    def pass_milestone(self) -> bool:
-        """Whether all the work that was pending when this last said so has been done."""
-        pending = np.column_stack([*(tracker.stale for tracker in self._trackers), self._due])
-        if (self._owed & pending).any():
-            return False
-        self._owed = pending
-        return True
-
-    def _recompute(self, chosen: Mask) -> None:
-        for channel, tracker in enumerate(self._each):
-            if len(stale := np.flatnonzero(tracker.stale & chosen)):
-                people = tracker.most_moved(stale, _VECTORS_PER_SLICE)
-                changed = tracker.recompute(people, _EFFORT_PER_SLICE)
-                self._due[changed] = True
-                self._owed[changed, -1] |= self._owed[changed, channel]
-                self._owed[stale, channel] &= tracker.stale[stale]
-        still_stale = self._stale()
-        self._round &= still_stale
-        self._near &= still_stale | self._due
-
-    def _stale(self) -> Mask:
+    def _pending(self) -> Mask:
         topics, terms, tags = self._trackers
-        return topics.stale | terms.stale | tags.stale
+        return (topics.stale | terms.stale | tags.stale | self._due) & self._served

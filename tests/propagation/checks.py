@@ -26,7 +26,9 @@ def dense(weights, names):
 def assert_equals_batch(store, history, weights):
     method, allowed = store.settings.method, store.settings.tolerance + ROUNDING
     people, sent, own, declared = history.people, history.sent, history.own, history.declared
-    inferred, popular = reference.infer(method, people, sent, own, history.words, weights.topics)
+    inferred, popular = reference.infer(
+        method, people, sent, own, history.words, weights.topics, history.mailed
+    )
     terms, _ = reference.infer(method, people, sent, declared, declared.sum(axis=1), weights.terms)
     lines = list(export_people(store))
     assert [line["person"] for line in lines] == people

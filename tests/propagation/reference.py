@@ -35,12 +35,14 @@ def paper(people, sent, own, evidence, weights):
     return normalised(paper_influence(people, sent) @ own)
 
 
-def diffusion(people, sent, own, evidence, weights):
+def diffusion(people, sent, own, evidence, weights, mailed):
     x = np.array([[sent.get((u, v), 0) for v in people] for u in people], float)
     x = x.reshape(len(people), len(people))
     w = np.log1p(x + x.T) + weights.mutual * np.log1p(np.minimum(x, x.T))
     d = np.maximum(w.sum(axis=1), math.log(2))
     q = w / np.outer(d**weights.taker_exponent, d**weights.giver_exponent)
+    standing = np.clip((x > 0).sum(axis=0) / np.maximum((x > 0).sum(axis=1) / 10, 1), 0.01, 1)
+    own = own * (1 - mailed * (1 - standing))[:, None]
     observed = normalised(own / (1 + weights.saturation * own)) * own.sum(axis=1, keepdims=True)
     observed *= (evidence / np.maximum(evidence + weights.half_evidence, 1e-300))[:, None]
     popular = normalised(observed.sum(axis=0, keepdims=True))[0]
@@ -55,10 +57,10 @@ def diffusion(people, sent, own, evidence, weights):
     return normalised(inferred), popular
 
 
-def infer(method, people, sent, own, evidence, weights):
+def infer(method, people, sent, own, evidence, weights, mailed=0):
     """Everyone's inferred vector, and the popular one."""
     if method == "diffusion":
-        return diffusion(people, sent, own, evidence, weights)
+        return diffusion(people, sent, own, evidence, weights, mailed)
     return paper(people, sent, own, evidence, weights), normalised(own.sum(axis=0)[None])[0]
 
 

@@ -97,6 +97,7 @@ class History:
                 sums[source, self.people.index(user), WORDS.index(word)] += weight * count
         shares = (counts / (counts + 5))[:, :, None]
         self.own = normalised(shares[0] * normalised(sums[0]) + shares[1] * normalised(sums[1]))
+        self.mailed = normalised(counts.T)[:, 0]
         self.words = sums.sum(axis=(0, 2))
 
     def matrix(self, weights, columns):

@@ -21,9 +21,7 @@ def stream(pinned, start, feed, monkeypatch):
         draw = random.Random(seed)
         weights = draw.choice([Weights(), LEARNED])
         if seed % 2 == 0:  # slices so thin that changes overtake the work
-            monkeypatch.setattr(scheduler, "_VECTORS_PER_SLICE", 9)
-            monkeypatch.setattr(scheduler, "_NEAR_PER_SLICE", 7)
-            monkeypatch.setattr(scheduler, "_FAR_PER_SLICE", 7)
+            monkeypatch.setattr(scheduler, "_MOST_PER_SLICE", 7)
         store = pinned(weights, **shape)
         stage = start(store)
         draw.shuffle(events)

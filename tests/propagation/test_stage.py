@@ -56,20 +56,23 @@ def test_a_burst_costs_each_person_within_three_ties_one_recomputation(chain, fe
     assert stage.trackers.topics.recomputed - before <= 7
 
 
-def test_under_load_contacts_go_first_and_the_others_wait_for_a_round(chain, feed, monkeypatch):
+def test_in_a_long_round_whoever_acts_and_their_contacts_go_first(chain, feed, monkeypatch):
     store, stage = chain
-    monkeypatch.setattr(scheduler.time, "monotonic", lambda: 0.0)
-    feed(store, [mail("p030", [], {GOLF: 50_000})])
-    assert published_by(store, stage.step) == ["p030", "p029", "p031"]
+    monkeypatch.setattr(scheduler, "_MOST_PER_SLICE", 6)
+    feed(store, [mail(one, [], {GOLF: 50_000}) for one in CHAIN[5:26:7]])
+    stage.step()
+    feed(store, [mail("p050", [], {GOLF: 50_000})])
+    published = published_by(store, stage.step)
+    assert published[0] == "p050"
+    assert len(published) == 6
 
-    monkeypatch.setattr(scheduler.time, "monotonic", lambda: float("inf"))
-    feed(store, [mail("p000", [], {GAS: 1})])
-    assert set(published_by(store, stage.step)) == {"p000", "p027", "p028", "p032", "p033"}
+    drain(stage)
+    feed(store, [mail("p050", [], {GAS: 500_000})])
+    assert published_by(store, stage.step)[:3] == ["p050", "p049", "p051"]
 
 
 def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, start, monkeypatch):
-    monkeypatch.setattr(scheduler, "_NEAR_PER_SLICE", 7)
-    monkeypatch.setattr(scheduler, "_FAR_PER_SLICE", 7)
+    monkeypatch.setattr(scheduler, "_MOST_PER_SLICE", 7)
     backwards = TopicModel(WORDS[::-1], sparse.eye_array(len(WORDS), format="csr"))
     old, new = model_of(LEARNED), Model(backwards, LEARNED)
     topics = {old.version: WORDS.index(GAS), new.version: WORDS[::-1].index(GAS)}

@@ -8,19 +8,19 @@ from tests.propagation import reference
 from tests.propagation.checks import least_distance
 from tests.propagation.scenario import LEARNED
 from tiecast.models.propagation.methods import both_ways, method_named
-from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.propagation import Own, Propagation
 from tiecast.models.propagation.tracker import Trackers
 
 
 def settled(method, sent, own, evidence, tolerance=0.02):
     counts, own = both_ways(sparse.csr_array(sent)), sparse.csr_array(own)
     channels = [
-        Propagation.over(method_named(method, weights), counts, own, evidence)
+        Propagation.over(method_named(method, weights), counts, Own(own, evidence))
         for weights in (LEARNED.topics, LEARNED.terms, LEARNED.terms)
     ]
     trackers = Trackers.of(*channels, tolerance=tolerance)
     for tracker in trackers:
-        tracker.recompute(np.flatnonzero(tracker.stale))
+        tracker.update(np.arange(len(sent)), wanted=np.ones(len(sent), bool))
     return trackers
 
 
@@ -41,7 +41,7 @@ def test_hubs_that_share_their_contacts_give_everyone_the_exact_vector(tolerance
     trackers = settled("diffusion", sent, own, evidence, tolerance)
 
     topics = exact("diffusion", sent, own, evidence, LEARNED.topics)
-    assert np.abs(trackers.topics.cache.vectors - topics).sum(axis=1).max() < 1e-5
+    assert np.abs(trackers.topics.cache.vectors(np.arange(400)) - topics).sum(axis=1).max() < 1e-5
     terms, cache = exact("diffusion", sent, own, evidence, LEARNED.terms), trackers.terms.cache
     for person in np.flatnonzero(evidence == 0):
         shown = dict(zip(cache.columns[person], cache.scores[person], strict=True))
@@ -52,5 +52,5 @@ def test_hubs_that_share_their_contacts_give_everyone_the_exact_vector(tolerance
 def test_a_faint_contact_is_not_lost_in_the_rounding_of_ones_own_words(faint):
     sent, own = np.array([[0, 9, 9], [0, 0, 9], [0, 0, 0]]), np.array([[0.5, 0.5], [1, 0], [0, 0]])
     for evidence in np.array([1e4, faint, 0]), np.array([faint, faint, 0]):
-        cache = settled("diffusion", sent, own, evidence).topics.cache.vectors
+        cache = settled("diffusion", sent, own, evidence).topics.cache.vectors(np.arange(3))
         assert cache == pytest.approx(exact("diffusion", sent, own, evidence, LEARNED.topics), 1e-3)

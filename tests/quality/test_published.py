@@ -54,7 +54,7 @@ def test_quality_tells_which_silent_people_are_inferred_rightly(new_store, play,
     assert quality[SILENT].mean() == pytest.approx(right[SILENT].mean(), abs=0.1)
     trusted = SILENT & (quality > np.median(quality[SILENT]))
     assert 3 * (~right[trusted]).mean() < (~right[SILENT & ~trusted]).mean()
-    assert quality[~SILENT].mean() > 0.85
+    assert quality[~SILENT].mean() < quality[SILENT].mean() + 0.1, "five mails prove little"
     popular = json.loads(store.redis.get(f"{store.keys.namespace}:popular"))
     assert popular["quality"] == pytest.approx(0.25, abs=0.05)
 
@@ -75,18 +75,21 @@ def test_two_replays_publish_the_same_qualities(new_store, play):
 
 def test_a_worker_that_takes_over_keeps_the_predictor_and_goes_on_learning(store, play, feed):
     play(store, TERM_EVENTS)
-    saved, before = read_predictor(store), profiles(store)
     worker = Propagator(store, live=True)
+    under = f"{worker.model.version}:diffusion"
+    saved, before = read_predictor(store, under), profiles(store)
     worker.claim()
 
     while worker.step():
         pass
-    assert read_predictor(store) == saved is not None
+    assert read_predictor(store, under) == saved is not None
     assert profiles(store) == before
 
     feed(store, declaration_events(NETWORK, [0]))
     while worker.step():
         pass
     worker.close()
-    examples = [QualityPredictor.from_bytes(one).examples for one in (saved, read_predictor(store))]
+    examples = [
+        QualityPredictor.from_bytes(one).examples for one in (saved, read_predictor(store, under))
+    ]
     assert examples[1] == examples[0] + 1

@@ -6,14 +6,14 @@ from scipy import sparse
 from tests.quality.networks import SIMILARITY, TEAMS, team_network
 from tiecast.models.fitting import fit_weights
 from tiecast.models.propagation.batch import infer
-from tiecast.models.propagation.methods import Diffusion
+from tiecast.models.propagation.methods import Diffusion, both_ways
 from tiecast.models.propagation.weights import Weights
 from tiecast.models.quality.observations import Observations
 
 
 def precision(network, weights):
     terms = Observations.of_terms(network.declared)
-    inferred = infer(Diffusion(weights.terms), network.sent, terms.vectors, terms.evidence)
+    inferred = infer(terms.propagation(Diffusion(weights.terms), both_ways(network.sent)))
     return terms.truth_of(np.arange(len(inferred))).qualities(terms.measure.top(inferred)).mean()
 
 

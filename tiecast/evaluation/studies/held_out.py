@@ -13,7 +13,6 @@ from scipy import sparse
 from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.fitting import fit_channel
 from tiecast.models.propagation.methods import Diffusion, Method, Paper
-from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.models.quality.live import FIRST_EXAMPLES, QualityPredictor
@@ -64,7 +63,7 @@ def run_round(
 
     def outcome(method: Method, most_examples: int) -> Outcome:
         examples = sample_of(seen.active & (np.diff(counts.indptr) > 0), most_examples)
-        propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
+        propagation = seen.propagation(method, counts)
         everyone = np.concatenate((examples, tested))
         both = predict(propagation, ties, everyone, observations.truth_of(everyone))
         taught, predictions = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))

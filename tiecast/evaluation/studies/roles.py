@@ -10,7 +10,7 @@ from tiecast.evaluation.studies.parallel import side_by_side
 from tiecast.evaluation.studies.skipping import require
 from tiecast.models.arrays import Indices
 from tiecast.models.propagation.methods import Paper
-from tiecast.models.propagation.propagation import Propagation
+from tiecast.models.propagation.propagation import Own, Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
 from tiecast.models.quality.ego_features import ROLES
@@ -42,7 +42,7 @@ def compare_roles(
 
     def mean_without(silent: Indices) -> float:
         seen = topics.without(np.isin(np.arange(len(roles)), silent))
-        propagation = Propagation(Paper(), transitions, seen.vectors, seen.evidence)
+        propagation = Propagation(Paper(), transitions, Own(seen.vectors, seen.evidence))
         return float(predict(propagation, ties, tested, truth).qualities.mean())
 
     random = np.random.default_rng(0)

@@ -10,7 +10,6 @@ from tiecast.evaluation.studies.validation import Validation
 from tiecast.models.arrays import Floats
 from tiecast.models.own import BOOKMARK, FILE, MAIL, OwnInterests
 from tiecast.models.propagation.methods import method_named
-from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.quality.observations import Observations
 from tiecast.models.quality.predictions import predict
@@ -40,7 +39,7 @@ def _with(counts: sparse.csr_array, shown: Observations, topics: Validation, nam
 
     def qualities(one: Round) -> Floats:
         seen, method = shown.without(one.hidden), method_named(name, one.weights)
-        propagation = Propagation.over(method, counts, seen.vectors, seen.evidence)
+        propagation = seen.propagation(method, counts)
         return predict(
             propagation, ties, one.tested, topics.observations.truth_of(one.tested)
         ).qualities

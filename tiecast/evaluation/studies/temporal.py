@@ -71,7 +71,7 @@ def _qualities(past: Network, people: Indices, truth: Truth) -> dict[str, Floats
     seen = Observations.of_topics(past.own, truth.measure.similarity)
     fitted = Diffusion(fit_channel(both_ways(past.sent), seen))
     paper, diffusion = (
-        infer(method, past.sent, seen.vectors, seen.evidence, people)
+        infer(seen.propagation(method, both_ways(past.sent)), people)
         for method in (Paper(), fitted)
     )
     own = seen.vectors[people]
