@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from tiecast.models.names import normalise_person
 from tiecast.queries import lookups, outline, recommend, similar, who
+from tiecast.queries.controls import Controls
 from tiecast.queries.errors import NotAllowedError, NotFoundError, needing
 from tiecast.queries.ranked import cut, page
 from tiecast.queries.results import (
@@ -30,14 +31,16 @@ from tiecast.state.redis.store import Store
 from tiecast.streams.identity import keyed_name, require_secret, stored_name
 
 if TYPE_CHECKING:
+    from tiecast.queries.communities import CommunityClient
     from tiecast.queries.neighbourhood import Neighbourhood
     from tiecast.queries.tags import TagClient
     from tiecast.queries.texts import Interpreter
+    from tiecast.streams.kafka.producer import Producer
 
 MAX_DRAWN_TIES = 50
 
 
-class Client:
+class Client(Controls):
     """Reads one store. Threads may share a client, and it connects at the first question.
 
     With no `url`, it finds the Redis, namespace and secret that the commands would use. `person`
@@ -45,12 +48,18 @@ class Client:
     """
 
     def __init__(
-        self, url: str | None = None, namespace: str | None = None, secret: str | None = None
+        self,
+        url: str | None = None,
+        namespace: str | None = None,
+        secret: str | None = None,
+        *,
+        producer: "Producer | None" = None,
     ) -> None:
         if url is None:
             settings = Settings.load({"namespace": namespace, "secret": secret})
             url, namespace, secret = settings.redis_url(), settings.namespace, settings.secret
         self.url, self.namespace = url, namespace or DEFAULT_NAMESPACE
+        self.producer = producer
         self._secret = secret
         self._store = Store(url, self.namespace)
         self._interpreter: Interpreter | None = None
@@ -68,6 +77,12 @@ class Client:
         from tiecast.queries.tags import TagClient
 
         return TagClient(self.store, self.stored_name)
+
+    @cached_property
+    def communities(self) -> "CommunityClient":
+        from tiecast.queries.communities import CommunityClient
+
+        return CommunityClient(self.store)
 
     def key_name(self, name: str) -> str:
         """A name as it stands in keys, unless it is an alias: normalised, and hashed if need be."""
@@ -107,9 +122,11 @@ class Client:
             return found
         raise NotFoundError(f"not found: topic {topic}")
 
-    def topics(self, *, limit: int = 100, offset: int = 0) -> list[Topic]:
-        numbers = range(page(limit, offset).stop)[offset:]
-        return lookups.read_topics(self.store, self.popular().model, numbers)
+    def topics(self, *, hidden: bool = False, limit: int = 100, offset: int = 0) -> list[Topic]:
+        """In the order of their numbers. Those that an operator hid are listed only on request."""
+        wanted, model = page(limit, offset), self.popular().model
+        topics = lookups.all_topics(self.store, model)
+        return cut((one for one in topics if hidden or not one.hidden), wanted)
 
     def ties(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Tie]:
         """Someone's contacts, strongest first. Raises NotAllowedError under the app ACL."""

@@ -18,6 +18,7 @@ from tiecast.state.catalogue import (
     traits_of,
     who_key,
 )
+from tiecast.state.display_names import address_entries
 from tiecast.state.own import read_own
 from tiecast.state.profiles import Profile, read_profiles
 from tiecast.state.redis.store import Store
@@ -67,9 +68,10 @@ def _listing(
         add(term_subject, [(one.term, one.score * _INFERRED) for one in profile.terms])
     if tagged:
         add(tag_subject, _tags(tagged))
+    listing = {person: lists} | address_entries(person)
     if traits := traits_of(profile):
-        return {person: lists, f"{signature(traits)}:{person}": {ALIKE: 0}}
-    return {person: lists}
+        listing[f"{signature(traits)}:{person}"] = {ALIKE: 0}
+    return listing
 
 
 def _topics(profile: Profile, weight: float) -> Scores:

@@ -41,8 +41,9 @@ def answering(describe: Callable[[Any], Iterable[str]]) -> Callable[[Command], C
                 except NotFoundError as error:
                     name = parameters.get("person") or parameters.get("near")
                     unknown = name and is_for_people(as_json) and not client.person(name)
-                    similar = client.names(name or "", limit=3) if unknown else []
-                    hint = f"; did you mean {' or '.join(similar)}?" if similar else ""
+                    similar = client.search_people(name or "", limit=3) if unknown else []
+                    names = " or ".join(one.person for one in similar)
+                    hint = f"; did you mean {names}?" if names else ""
                     raise NotFoundError(printable(f"{error}{hint}")) from None
             if is_for_people(as_json):
                 click.echo("\n".join(map(printable, describe(result))) or "Nothing found.")

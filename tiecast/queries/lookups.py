@@ -1,6 +1,7 @@
 """What the blocking and the async client share: the published documents, and their meaning."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 import msgspec
 
@@ -8,6 +9,8 @@ from tiecast.errors import InputError, StoreError
 from tiecast.queries.results import Lookup, Topic
 from tiecast.state.published import Json, get_topics
 from tiecast.state.redis.store import Store
+
+_TOPICS_PER_READ = 200
 
 decode_lookup = msgspec.json.Decoder(Lookup).decode
 decode_topic = msgspec.json.Decoder(Topic).decode
@@ -49,6 +52,14 @@ def gated(documents: Sequence[Json], min_quality: float | None) -> list[Lookup |
         as_popular(documents[-1], fallback=True) if is_doubtful(one, min_quality) else one
         for one in profiles
     ]
+
+
+def all_topics(store: Store, model: str) -> Iterator[Topic]:
+    for start in count(0, _TOPICS_PER_READ):
+        topics = read_topics(store, model, range(start, start + _TOPICS_PER_READ))
+        yield from topics
+        if len(topics) < _TOPICS_PER_READ:
+            return
 
 
 def read_topics(store: Store, model: str, numbers: range) -> list[Topic]:

@@ -13,7 +13,7 @@ class Lookup(Profile, gc=False):
     fallback: bool = False
 
 
-class Topic(Struct, frozen=True):
+class Topic(Struct, frozen=True, omit_defaults=True):
     """A topic's twenty likeliest words, and their probabilities."""
 
     topic: int
@@ -21,6 +21,7 @@ class Topic(Struct, frozen=True):
     label: str
     keywords: list[str]
     weights: list[float]
+    hidden: bool = False
 
 
 class Tie(Struct, frozen=True):
@@ -54,6 +55,24 @@ class Source(Struct, frozen=True):
     path: list[str]
 
 
+class Evidence(Struct, frozen=True):
+    """What connects a person with one of the words asked about, and its `share` of their score.
+
+    The counts are of recent messages, and of bookmarks and files; they stop at 255. `last` is the
+    latest use, as an ISO date. `inferred` marks a term or topic that only their contacts have.
+    """
+
+    keyword: str
+    share: float
+    written: int = 0
+    received: int = 0
+    saved: int = 0
+    last: str | None = None
+    declared: bool = False
+    inferred: bool = False
+    topic: int | None = None  # set if `keyword` is this topic's label
+
+
 class Explanation(Struct, frozen=True, kw_only=True):
     """Where an interest comes from. `own`, `popular`, `others` and the sources sum to 1, or to 0.
 
@@ -69,6 +88,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     sources: list[Source] = []
     others: float
     named: bool = False
+    evidence: list[Evidence] = []  # for words that are among their keywords
 
 
 class Match(Struct, frozen=True, omit_defaults=True):
@@ -78,6 +98,8 @@ class Match(Struct, frozen=True, omit_defaults=True):
     score: float
     distance: float | None = None
     path: list[str] | None = None
+    evidence: list[Evidence] = []  # from `who`, strongest first
+    shared: list[str] = []  # from `similar`: keywords that both profiles show
 
 
 class Recommendation(Struct, frozen=True):
@@ -96,3 +118,5 @@ class RankedText(Struct, frozen=True):
     index: int
     text: str
     score: float
+    keywords: list[str] = []  # the person's own keywords that count most in it
+    copies: list[int] = []  # with `fold`, the indexes of the near-copies that it stands for
