@@ -13,16 +13,15 @@ import atheris
 
 from tiecast.errors import InputError
 
-_MODELS = Path(__file__).parents[1] / "models"
-# Numba cannot compile instrumented code.
-_COMPILED = [
-    "tiecast." + ".".join(path.relative_to(_MODELS.parent).with_suffix("").parts)
-    for path in _MODELS.rglob("*.py")
-    if "numba" in path.read_text("utf-8")
-]
-with atheris.instrument_imports(include=["tiecast", "fuzz", "dateutil"], exclude=_COMPILED):
-    from fuzz.targets import TARGETS
+# Only what is imported here is instrumented. Numba could not compile kernels that were.
+with atheris.instrument_imports(include=["tiecast", "dateutil"]):
+    import dateutil.parser  # noqa: F401
+
+    import tiecast.models.text.scripts
+    import tiecast.streams.importers.event_files  # noqa: F401
     from tiecast.streams.importers import calendars
+
+from fuzz.targets import TARGETS
 
 _LIMITS = ["-max_total_time=600", "-timeout=60", "-rss_limit_mb=1024", "-max_len=8192"]
 

@@ -22,6 +22,7 @@ _TAG = re.compile(r"<[/!?]?[a-zA-Z][^<>]*+>")
 # No character has such a number, and `int` raises at a few thousand digits.
 _OVERLONG_REFERENCE = re.compile(r"&#[0-9]{12,}+;?")
 _CHAT_MENTION = re.compile(r"<(?:[@#][A-Z0-9]{2,20}|![a-z]{4,9}(?:\^\w{1,20})?)(?:\|[^<>]{0,99})?>")
+_CHAT_LENGTH = 500  # so that long mail is not searched for emoji
 _EMOJI_CODE = re.compile(r":(?<![^\s:]:)[a-z+][a-z0-9_+-]{1,40}+:(?![^\s:.,!?])")
 
 
@@ -37,7 +38,7 @@ def without_markup(text: str, *, message: bool) -> str:
         return html_text(text, message=message)
     if message and "<" in text:
         text = _CHAT_MENTION.sub(" ", text)
-    if message and (" :" in text or text[:1] == ":"):
+    if message and (text.find(" :", 0, _CHAT_LENGTH) >= 0 or text[:1] == ":"):
         text = _EMOJI_CODE.sub(" ", text)
     return unescaped(text)
 

@@ -33,7 +33,7 @@ _QUOTE = "\n>"
 _QUOTED_LINES = re.compile(r"\n[ \t]{0,40}+>.*+(?:\n[ \t]{0,40}+>.*+)*+")
 _BARRED_LINES = re.compile(r"\n\|.*+(?:\n\|.*+)*+")
 
-_LINE = r"\n[ \t]{0,40}+"
+_LINE = r"\n[ \t]{0,40}+(?=[^a-z\n>])"  # one that starts with a capital or a sign
 _COLON = r"\*?[ \xa0]?:"
 _HEADER = rf"\*?[^\W\d][\w -]{{0,20}}+{_COLON}"
 _NEXT_HEADER = rf".{{0,2000}}+\n\s{{0,9}}+{_HEADER}"
@@ -54,7 +54,7 @@ _HEADER_BLOCKS = (
 )
 # The lookaheads here and below spare most lines the trial of every alternative.
 _HISTORY = re.compile(
-    rf"{_LINE}(?=[^a-z\n>])(?:{_RULE}(?:{'|'.join(_TITLES)})|{_any_of('forward_openings')}"
+    rf"{_LINE}(?:{_RULE}(?:{'|'.join(_TITLES)})|{_any_of('forward_openings')}"
     rf"|(?=[^:\n]{{1,24}}+:)(?:{'|'.join(_HEADER_BLOCKS)}))"
 )
 _UP_TO_QUOTE = re.compile(rf"(?:{_NEXT_HEADER}){{0,9}}+.*+\s{{0,9}}(?=\n>)")
@@ -108,7 +108,7 @@ _SHORT_LINES = (
 )
 _TRAILER = r"[A-Z][a-zA-Z-]{1,30}+: [^\n<]{0,80}+<[^\s@]{1,64}+@.*+"  # Acked-by: Ann <ann@x.org>
 _BOILERPLATE = re.compile(
-    rf"{_LINE}(?=[^a-z\n>])(?:(?=.{{3,40}}+\n)(?:{'|'.join(_SHORT_LINES)})|{_TRAILER}"
+    rf"{_LINE}(?:(?=.{{3,40}}+\n)(?:{'|'.join(_SHORT_LINES)})|{_TRAILER}"
     rf"|(?=[-_*\[]|{'|'.join(sorted(_PHRASE_STARTS))})(?:{'|'.join(_MARKED)}))"
 )
 # At the top, a notice or what looks like a closing does not end the message.
@@ -177,7 +177,7 @@ def _without_history(text: str) -> str:
     else:
         kept.append(text[position:])
     text = "".join(kept)
-    if "\t   To: " in text and (headers := _ONE_LINE_HEADERS.search(text)):
+    if "\t" in text and "\t   To: " in text and (headers := _ONE_LINE_HEADERS.search(text)):
         return _before_last_line(text[: headers.start()])
     return text
 
@@ -188,8 +188,7 @@ def _before_last_line(text: str) -> str:
 
 def _without_attributions(text: str) -> str:
     """Drop each "On Monday, Bob wrote:", and all below one whose quotation bears no marks."""
-    found = list(_attributions(text))
-    if not found:
+    if not (":" in text and (found := list(_attributions(text)))):
         return text
     kept = [text[: found[0][0]]]
     next_starts = [start for start, _, _ in found[1:]]

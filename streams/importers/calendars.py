@@ -27,7 +27,8 @@ class _Meeting(NamedTuple):
 
 def read_calendar(source: Source) -> Records:
     """The same meeting gives the same events from the calendar of each who came."""
-    content, damaged = source.text().encode(), "the calendar is damaged"
+    content = "\n".join(line.rstrip() for line in source.text().split("\n")).encode()
+    damaged = "the calendar is damaged"
     for meeting in parse_confined(_meetings, content, source.modified, damaged=damaged):
         if meeting.reason_to_skip:
             source.summary.skip(source.at(meeting.place), meeting.reason_to_skip)
@@ -44,6 +45,8 @@ def _meetings(content: bytes, until: int) -> list[_Meeting]:
     for calendar in Calendar.from_ical(content, multiple=True):
         for event in calendar.walk("VEVENT"):
             series[str(event.get("UID", "")) or len(series)].append(event)
+    if not series:
+        return [_Meeting(1, "", reason_to_skip="a calendar that is empty or cut short")]
     meetings: list[_Meeting] = []
     for place, events in enumerate(series.values(), 1):
         try:

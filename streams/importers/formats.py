@@ -44,6 +44,7 @@ _BY_SUFFIX: dict[str, Reader] = {
     **dict.fromkeys((".pdf", ".docx"), documents.read_document),
 }
 _ADVICE = {
+    (".json",): "its JSON does not open as events of a known `type`, or as a Pinboard export",
     (".numbers",): "it is Numbers' own format; export it as CSV or Excel",
     (".zip", ".tar", ".tgz", ".7z", ".bz2", ".zst"): "it is an archive; unpack it first",
     (".pst", ".ost", ".olm", ".msg"): "it is Outlook's own format; convert it to mbox or .eml",

@@ -17,6 +17,7 @@ from tiecast.streams.importers.mailboxes import RawMessage
 from tiecast.streams.importers.source import Fields, Records, Source, decoded, filled
 
 _LONGEST_THREAD = 200
+_MOST_ENCODED_WORDS = 1_000
 _EXPORT_ADDRESSES = "export the mail with Internet (SMTP) addresses"
 
 
@@ -163,6 +164,11 @@ def _is_name(mailbox: Mailbox) -> bool:
 
 def _body(content: bytes) -> str:
     """The plain text, else the HTML without its markup."""
+    # The parser's time grows with the square of the encoded words that one line opens.
+    if content.count(b"=?") > _MOST_ENCODED_WORDS and any(
+        line.count(b"=?") > _MOST_ENCODED_WORDS for line in content.split(b"\n")
+    ):
+        raise ParseError
     parts = list(_inline_parts(parse_email_tree(content, mode="lazy")))
     text = "\n".join(_text(part) for part in parts if part.content_type == "text/plain")
     if not text or text.isspace():

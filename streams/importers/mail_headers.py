@@ -17,8 +17,8 @@ _FIELD = re.compile(r"\n([!-9;-~]++)[ \t]?:(.*+)")
 _MESSAGE_ID = re.compile(r"<([^<>]*+)>")
 
 # Commas and "@" mean nothing within quotes, comments and encoded words (RFC 2047, section 6.2).
-_QUOTED = r'"(?:[^"\\]|\\.){0,998}+"'
-_COMMENT = r"\((?:[^()]|\([^()]{0,200}+\)){0,998}+\)"
+_QUOTED = r'"(?:[^"\\]++|\\.){0,30}+"'
+_COMMENT = r"\((?:[^()]++|\([^()]*+\)){0,9}+\)"
 _ENCODED = r"=\?[^?\s]{1,60}+\?[bqBQ]\?[^?]{0,998}+\?="
 _ENTRY = re.compile(rf'(?:[^,;"(=]++|{_QUOTED}|{_COMMENT}|{_ENCODED}|["(=])++[,;]?')
 _DISPLAY_TEXT = re.compile(rf"{_QUOTED}(?!@)|{_ENCODED}")
@@ -115,7 +115,9 @@ def decode_words(value: str) -> str:
     if "=?" not in value:
         return value
     try:
-        return parse_email(f"Subject: {tidy(value)}\n\n".encode(), mode="metadata").subject
+        return parse_email(
+            f"Subject: {tidy(value[:_MAX_ENTRY_LENGTH])}\n\n".encode(), mode="metadata"
+        ).subject
     except ParseError:
         return value
 

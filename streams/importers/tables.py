@@ -131,6 +131,7 @@ def _rows(source: Source, lines: Iterator[str], header: _Header) -> Records:
                     field: cells[index].replace("\0", "").strip()
                     for field, index in columns.items()
                 }
+                row |= {field: tidy(row[field]) for field in ("user", "manager") if field in row}
                 for event in convert(source, line, row):
                     yield line, event
         except csv.Error as error:
@@ -182,14 +183,17 @@ def _tie(source: Source, line: int, row: Row) -> Iterator[Fields]:
 
 
 def _mail(source: Source, line: int, row: Row) -> Iterator[Fields]:
+    time = source.time(line, row.get("time", ""))
+    subject, text = row.get("subject", ""), source.shortened(line, row.get("body", ""))
+    content = tidy(f"{time if row.get('time') else ''} {subject} {text}")
     yield {
         "type": "email",
-        "time": source.time(line, row.get("time", "")),
+        "time": time,
         # With an id, an undated mail is the same event whenever the file was saved.
-        "id": row.get("id") or xxh3_128_hexdigest(repr(sorted(row.items())).encode()),
+        "id": row.get("id") or xxh3_128_hexdigest(content.encode()),
         "sender": row["user"],
         "recipients": _people(row["other"]) + _people(row.get("cc", "")),
-        **filled(subject=row.get("subject"), text=source.shortened(line, row.get("body", ""))),
+        **filled(subject=subject, text=text),
     }
 
 
@@ -197,7 +201,7 @@ def _people(cell: str) -> list[str]:
     """Semicolons separate people. Commas do only between addresses, for "Ray, Bob" is one."""
     if cell.count("@") > 1:
         return [one.strip() for one in _LIST_SEPARATOR.split(cell) if "@" in one]
-    return list(filter(None, map(str.strip, cell.split(";"))))
+    return list(filter(None, map(tidy, cell.split(";"))))
 
 
 def _profile(source: Source, line: int, row: Row) -> Iterator[Fields]:

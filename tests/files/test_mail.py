@@ -258,3 +258,9 @@ def test_a_huge_attachment_is_passed_over_in_bounded_memory(tmp_path):
     tracemalloc.stop()
     assert [json.loads(payload)["text"] for payload in chunk.payloads] == ["valves", "next"]
     assert peak < 130 << 20
+
+
+def test_a_line_of_endless_encoded_words_is_skipped_before_the_parser_sees_it(write, read, summary):
+    [event] = read(write("a.mbox", mbox(mail(Subject="=?" * 1_000_000), mail("next"))))
+    assert event["text"] == "next"
+    assert "1 skipped, a damaged message" in summary.report()

@@ -129,3 +129,10 @@ def test_excels_other_code_pages_are_read_and_named(write, read, summary, name, 
     [tie] = read(write("ties.csv", f"user,other\nann,{name}\n".encode(encoding)))
     assert tie["other"] == name
     assert "1 read as " in summary.report()
+
+
+def test_a_mail_log_gives_the_same_events_when_saved_with_other_dates(write, read):
+    content = "date,from,to,subject\n2026-01-25,ann,bob; cy,Valve\n"
+    [event] = read(write("a.csv", content))
+    assert read(write("b.csv", content.replace("2026-01-25", "25.1.2026"))) == [event]
+    assert (event["type"], event["recipients"]) == ("email", ["bob", "cy"])

@@ -73,7 +73,7 @@ def replay_command(files: tuple[str, ...], fresh: bool, settings: Settings, **op
         identities = settings.identities(store)
         with stage_progress(after=bar) as on_progress:
             counts, rejections = replay(
-                store, identities, itertools.chain(first, chunks), on_progress
+                store, identities, itertools.chain(first, chunks), on_progress, fork=True
             )
     for rejection in rejections:
         click.echo(rejection, err=True)
