@@ -12,10 +12,28 @@ from xxhash import xxh3_128_intdigest
 
 from tiecast.errors import InvalidEventError, TiecastError
 from tiecast.state.rejections import Rejection
-from tiecast.streams.events import Event, Message, decode
+from tiecast.streams.events import (
+    Bookmark,
+    Email,
+    Event,
+    File,
+    Message,
+    ProfileEvent,
+    Tie,
+    decode,
+    encode,
+)
 
 # These say that the store, the machine or the installation is at fault, whatever the event.
 NOT_AN_EVENTS_FAULT = (TiecastError, RedisError, OSError, MemoryError, ImportError)
+# And so does any exception that these cause too.
+HARMLESS = (
+    Email(0, sender="a", recipients=["b"], subject="valve", text="valve"),
+    Bookmark(0, user="a", url="valve", tags=["valve"], text="valve"),
+    File(0, user="a", file="valve", public=True, text="valve"),
+    Tie(0, user="a", other="b"),
+    ProfileEvent(0, user="a", interests=["valve"]),
+)
 
 _log = logging.getLogger(__name__)
 _canonical = msgspec.msgpack.Encoder(order="deterministic").encode
@@ -59,6 +77,7 @@ class Batch:
         except NOT_AN_EVENTS_FAULT:
             raise
         except Exception as error:
+            fingerprint(decode(encode(HARMLESS[0])))  # raises if the event is not to blame
             return report_failure(error)
         self.events.append(event)
         return None

@@ -1,5 +1,6 @@
 """Events to sums, exactly once."""
 
+import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
@@ -8,7 +9,8 @@ from typing import Any, NamedTuple, get_args
 from tiecast.errors import ConflictError
 from tiecast.models.clock import SECONDS_PER_DAY, day_of, is_ahead
 from tiecast.models.model import Model
-from tiecast.models.text.lexicon import Lexicon
+from tiecast.models.own import MAIL
+from tiecast.models.text.lexicon import Document, Lexicon
 from tiecast.state.dedup import Deduplicator
 from tiecast.state.identities import read_rules_version
 from tiecast.state.model_keys import read_model
@@ -19,9 +21,16 @@ from tiecast.state.redis.transaction import Transaction
 from tiecast.state.rejections import Rejection, add_rejections
 from tiecast.state.tallies import add_days
 from tiecast.state.topic_sums import TopicSums
-from tiecast.streams.events import Bookmark, Email, Event, File, Message, ProfileEvent, Tie, encode
+from tiecast.streams.events import Event, Message, encode
 from tiecast.streams.identity import Identities
-from tiecast.streams.ingest.batch import NOT_AN_EVENTS_FAULT, Batch, Fetch, batches, report_failure
+from tiecast.streams.ingest.batch import (
+    HARMLESS,
+    NOT_AN_EVENTS_FAULT,
+    Batch,
+    Fetch,
+    batches,
+    report_failure,
+)
 from tiecast.streams.ingest.bookmarks import merge_bookmarks
 from tiecast.streams.ingest.erase import erase, is_forgotten
 from tiecast.streams.ingest.files import merge_files
@@ -38,13 +47,6 @@ __all__ = ["Fetch", "Ingest", "Outcome"]
 LIVE_BATCH = 400
 _FIRST_REJECTIONS = 10
 _KINDS = {kind: kind.__struct_config__.tag for kind in get_args(Event)}
-_HARMLESS = (
-    Email(0, sender="a", recipients=["b"], subject="valve", text="valve"),
-    Bookmark(0, user="a", url="valve", tags=["valve"], text="valve"),
-    File(0, user="a", file="valve", public=True, text="valve"),
-    Tie(0, user="a", other="b"),
-    ProfileEvent(0, user="a", interests=["valve"]),
-)
 
 
 class Outcome(NamedTuple):
@@ -113,18 +115,27 @@ class Ingest:
                 parts = [Batch(batch.fetches, report_failure(error))]
         else:
             outcome.add(Outcome(merge.counts, batch.rejections))
-            if people := only_foldable(self.store, merge.changes.own):
-                self.store.atomically(lambda transaction: fold_mail(transaction, people))
+            self._fold(merge.changes.own)
             return
         for part in parts:
             self._commit(part, turn, outcome)
 
+    def _fold(self, people: list[str]) -> None:
+        """Folding only saves room, so someone's damaged sums need not stop ingest."""
+        with contextlib.suppress(ValueError):
+            if due := only_foldable(self.store, people):
+                self.store.atomically(lambda transaction: fold_mail(transaction, due))
+
     def rehearse(self) -> None:
         """Merge some harmless events without committing. If that raises, no event is to blame."""
-        payloads = [encode(event) for event in _HARMLESS]
+        payloads = [encode(event) for event in HARMLESS]
         batch = Batch([Fetch("", range(len(payloads)), payloads)])
         try:
-            self._fill(batch, lambda: None, self.store.transaction())  # and never committed
+            merge = self._fill(batch, lambda: None, self.store.transaction())  # never committed
+            # In an opt-in store that has read no text.
+            [bag] = merge.read([Document("valve")], private=[True])
+            merge.sums.enter(("", MAIL, 0), bag, private=True)
+            merge.sums.close()
         except ConflictError:
             pass
         except Exception as error:
