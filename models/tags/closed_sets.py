@@ -3,9 +3,9 @@
 A post can change only sets that are subsets of it, so those are mined again among the posts that
 share its tags. Backfill is the same step over all the tags at once.
 
-The bound: a tag in more than `saturation` closed sets is saturated. Every topic with an
-unsaturated tag is kept; of the rest, only the closures of one or two tags. That depends on the
-posts alone, never on their order.
+The bound: a tag in more closed sets than `Saturation` allows for its posts is saturated. Every
+topic with an unsaturated tag is kept; of the rest, only the closures of one or two tags. That
+depends on the posts alone, never on their order.
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ import numpy as np
 
 from tiecast.models.arrays import Array
 from tiecast.models.tags import lcm
-from tiecast.models.tags.ranking import SATURATION
+from tiecast.models.tags.ranking import SATURATION, Saturation
 from tiecast.models.tags.tables import grown
 from tiecast.models.tags.tag_sets import SetChanges, TagSets
 
@@ -38,7 +38,9 @@ class ClosedSets:
     ([(0,)], [(0, 1)])
     """
 
-    def __init__(self, sets: TagSets, min_support: int, saturation: int = SATURATION) -> None:
+    def __init__(
+        self, sets: TagSets, min_support: int, saturation: Saturation = SATURATION
+    ) -> None:
         self.supports: Supports = {}
         self._sets = sets
         self._min_support = min_support
@@ -64,9 +66,11 @@ class ClosedSets:
         for region, lost_posts in self._regions(changes):
             self._mine_within(region, lost_posts)
             shrunk.update(region if lost_posts else ())
-        # More posts never mean fewer closed sets, so only a loss can end saturation.
-        for tag in sorted(shrunk & saturated):
-            if tag not in self._proven and (found := self._mine_all(tag)) is not None:
+        # More posts never mean fewer closed sets, so they end saturation only by raising the limit.
+        gained = int(changes.gains.clip(0).sum())
+        for tag in sorted(saturated.intersection(changes.touched.tolist())):
+            may_end = tag in shrunk or self._limit(tag, gained) < self._saturation.most
+            if may_end and tag not in self._proven and (found := self._mine_all(tag)) is not None:
                 del self._coarse[tag]
                 self._revise(self._of_tag[tag], found)
         self._bound([tag for tag in changes.touched.tolist() if self._is_saturated(tag)])
@@ -109,8 +113,11 @@ class ClosedSets:
         for tag in left:
             self._allowed[tag] = False
 
+    def _limit(self, tag: int, fewer_posts: int = 0) -> int:
+        return self._saturation.limit(int(self._sets.counts[tag]) - fewer_posts, self._min_support)
+
     def _is_saturated(self, tag: int) -> bool:
-        return tag in self._coarse or len(self._of_tag.get(tag, ())) > self._saturation
+        return tag in self._coarse or len(self._of_tag.get(tag, ())) > self._limit(tag)
 
     def _bound(self, touched: list[int]) -> None:
         """Of the topics whose tags are all saturated, keep the closures of one or two tags."""
@@ -130,7 +137,7 @@ class ClosedSets:
         nodes = self._sets.with_tag(tag)
         rows = *self._sets.trie.spell(nodes), self._sets.posts[nodes]
         # Going on past the bound shows that other tags are saturated too, and spares mining them.
-        limit = len(allowed) + 1 if shallow else self._saturation * 5 // 4 + 1
+        limit = len(allowed) + 1 if shallow else self._limit(tag) * 5 // 4 + 1
         room = (1 << 14) + 4 * len(rows[1])
         while True:
             output = np.empty(room, np.int64)
@@ -140,10 +147,13 @@ class ClosedSets:
             if size != lcm.OUT_OF_ROOM:
                 break
             room *= 16
-        if sets > self._saturation and not shallow:
+        if sets > self._limit(tag) and not shallow:
             counts = np.zeros(len(allowed), np.int64)
             lcm.count_sets_of_tags(output[:size], counts)
-            self._proven.update((counts > self._saturation).nonzero()[0].tolist())
+            crowded = (
+                (counts > min(self._saturation.least, self._saturation.most)).nonzero()[0].tolist()
+            )
+            self._proven.update(one for one in crowded if counts[one] > self._limit(one))
             return None
         flat, found, at = output[:size].tolist(), {}, 0
         while at < size:

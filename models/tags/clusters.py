@@ -35,6 +35,7 @@ class Clusters:
         self._scores: Array = np.zeros((0, HEAD), np.float64)
         self._empty: Array = np.zeros(0, np.bool_)  # by topic: its cluster is being filled anew
         self._stale: Array = np.zeros(0, np.bool_)  # by topic: its head may lack someone
+        self._unlisted: Array = np.zeros(0, np.bool_)  # by owner
         self._posts = posts
         self._topics = topics
 
@@ -42,6 +43,22 @@ class Clusters:
         names = self.owners.numbering.names
         best = zip(self._ids[topic].tolist(), self._scores[topic].tolist(), strict=True)
         return [(names[owner], int(posts)) for owner, posts in best if owner != NOTHING]
+
+    def set_unlisted(self, owners: Array, unlisted: Array) -> Array:
+        """Leave owners out of every cluster, or let them back. Returns the topics that this moves.
+
+        Call it after `TagIndex.advance`. The next `update` fills those topics' clusters anew.
+        """
+        self._unlisted = grown(self._unlisted, len(self.owners.numbering))
+        changed = owners[self._unlisted[owners] != unlisted]
+        self._unlisted[owners] = unlisted
+        starts, theirs = self.owners.posts.of(changed)
+        sets = self._posts.counted[theirs], self._posts.previous[theirs]
+        found = (some.topics for some in self._topics.count_posts(starts, *sets))
+        topics = sorted_union(changed[:0], *found)
+        self._stale = grown(self._stale, len(self._topics.tags))
+        self._stale[topics] = True
+        return topics
 
     def update(self, posts: Array, began: list[int]) -> Iterator[OwnerTopics]:
         """Follow the changed posts, which must include all those of the topics that began.
@@ -75,9 +92,12 @@ class Clusters:
     def _recount(self, posts: Array, before: Array) -> Iterator[tuple[Array, TopicCounts]]:
         owners = sorted_union(self.owners.of_post[posts])
         starts, theirs = self.owners.posts.of(owners)
+        self._unlisted = grown(self._unlisted, len(self.owners.numbering))
         for counts in self._topics.count_posts(starts, self._posts.counted[theirs], before[theirs]):
+            is_listed = ~self._unlisted[owners[counts.rows]].repeat(np.diff(counts.starts))
+            now, was = counts.now * is_listed, counts.before * is_listed
             revise_heads(
-                *(owners[counts.rows], counts.starts, counts.topics, counts.now, counts.before),
+                *(owners[counts.rows], counts.starts, counts.topics, now, was),
                 *(self._empty, self.owners.numbering.order),
                 *(self.sizes, self._ids, self._scores, self._stale),
             )

@@ -1,14 +1,14 @@
 """The best few of many, by score and then by a fixed order. Empty places hold NOTHING."""
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.ranking import HEAD
 from tiecast.models.tags.tables import NOTHING
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _place(ids: Array, scores: Array, row: int, new: int, score: float, order: Array) -> None:
     """Insert `new` in a row sorted by (-score, order), dropping what falls off its end."""
     place = HEAD
@@ -24,7 +24,7 @@ def _place(ids: Array, scores: Array, row: int, new: int, score: float, order: A
         ids[row, place], scores[row, place] = new, score
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _choose(
     starts: Array,
     ids: Array,
@@ -53,7 +53,7 @@ def heads_of(
     return sizes, best, best_scores
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def revise_heads(
     members: Array,
     starts: Array,

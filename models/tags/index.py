@@ -1,6 +1,7 @@
 """Social Interest Discovery in memory: posts go in, and what changed in the answers comes out."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -11,7 +12,7 @@ from tiecast.models.tags.clusters import Clusters, OwnerTopics
 from tiecast.models.tags.heads import heads_of
 from tiecast.models.tags.pairs import PairCounts
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.ranking import SATURATION
+from tiecast.models.tags.ranking import SATURATION, Saturation
 from tiecast.models.tags.tables import NOTHING, sorted_union
 from tiecast.models.tags.topic_table import TopicTable
 from tiecast.models.tags.trends import Trends
@@ -43,7 +44,7 @@ class TagIndex:
     """
 
     def __init__(
-        self, min_support: int, window: int | None = None, saturation: int = SATURATION
+        self, min_support: int, window: int | None = None, saturation: Saturation = SATURATION
     ) -> None:
         self.posts = PostTable(window)
         self.sets = self.posts.sets
@@ -70,10 +71,21 @@ class TagIndex:
         update.topics += np.array(numbers, np.int32), self.trends.update(posts, numbers, around)
         return update
 
+    def set_unlisted(self, update: Update, users: Mapping[str, bool]) -> None:
+        """Keep users out of the clusters, or let them back. Their posts count all the same."""
+        numbers = self.posts.users.numbering.find(list(users)).astype(np.int32)
+        unlisted = np.fromiter(users.values(), np.bool_, len(users))
+        update.topics.append(self.users.set_unlisted(numbers[numbers >= 0], unlisted[numbers >= 0]))
+
     def follow(self, update: Update, clusters: Clusters) -> Iterator[OwnerTopics]:
         for some in clusters.update(update.posts_to_recount, update.began):
             update.topics.append(sorted_union(some.moved))
             yield some
+
+    def fill_clusters(self, update: Update) -> None:
+        """Follow an update whose outcome nobody needs to hear."""
+        for clusters in self.users, self.urls:
+            deque(self.follow(update, clusters), maxlen=0)
 
     def revised_topics(self, update: Update) -> list[int]:
         numbers, members = self.topics.numbers, self.topics.members

@@ -8,15 +8,15 @@ polynomial for each set found, however many subsets the posts have.
 """
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 
 OUT_OF_ROOM = -1
 _FRAME = 4  # first row, last row, the tag added, how many of the parent's tags lie above it
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def mine(
     starts: Array,
     tags: Array,
@@ -117,7 +117,7 @@ def mine(
     return written, sets
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def count_sets_of_tags(found: Array, counts: Array) -> None:
     """Count, for each tag, the sets that have it among those that `mine` wrote."""
     at = 0

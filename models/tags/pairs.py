@@ -1,16 +1,16 @@
 """How many posts carry each pair of tags."""
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.tables import PairIndex, grown, number_pair, sorted_union
 from tiecast.models.tags.tag_sets import SetChanges
 
 _PAIRS_AT_ONCE = 1 << 20
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(
     slots: Array,
     keys: Array,

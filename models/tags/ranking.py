@@ -6,13 +6,36 @@ Equal counts are ordered by a hash of the name, which neither arrival order nor 
 import hashlib
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import msgspec
 from xxhash import xxh3_64_digest, xxh3_64_intdigest
 
 HEAD = 10  # how much of each answer is published
-SATURATION = 20_000  # how many topics one tag may be in: see closed_sets
+# Each tag is listed beside all its partners, and Redis packs short members ten times as tightly.
+LONGEST_RELATED_BYTES = 64
+POSTS_PER_USER_AND_WEEK = 2  # that count towards a trend
 _LONGEST_KEY = 100
+
+
+class Saturation(NamedTuple):
+    """How many closed sets a tag may be in. The total then grows no faster than the tags' uses.
+
+    Real bookmarks need at most half of `per_support`, at any `min_support`.
+
+    >>> [Saturation().limit(posts, min_support=30) for posts in (45, 3_000, 100_000)]
+    [296, 6600, 20000]
+    """
+
+    least: int = 200
+    per_support: int = 64  # more, for every `min_support` posts that have the tag
+    most: int = 20_000
+
+    def limit(self, posts: int, min_support: int) -> int:
+        return min(self.least + self.per_support * posts // min_support, self.most)
+
+
+SATURATION = Saturation()
 
 
 def topic_key(tags: Sequence[str]) -> bytes:
@@ -48,3 +71,8 @@ def trend_score(recent: int, usual: float) -> float:
     10.0
     """
     return (recent - usual) / math.sqrt(usual + 1)
+
+
+def is_trending(recent: int, usual: float) -> bool:
+    """One user's posts are never enough."""
+    return recent - usual > POSTS_PER_USER_AND_WEEK

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.tables import NOTHING, grown, slot_of
 from tiecast.models.tags.tag_sets import starts_of
 from tiecast.models.tags.trie import EMPTY_SET, TAG_BITS, SetTrie
@@ -14,7 +14,7 @@ from tiecast.models.tags.trie import EMPTY_SET, TAG_BITS, SetTrie
 VALUE, _CHILD, _SIBLING, _CHILDREN = range(4)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _link(keys: Array, nodes: Array, first: int, last: int) -> None:
     for node in range(first, last):
         parent = keys[node] >> 32
@@ -22,7 +22,7 @@ def _link(keys: Array, nodes: Array, first: int, last: int) -> None:
         nodes[parent, _CHILDREN] = max(nodes[parent, _CHILDREN], 0) + 1
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def find_subsets(
     slots: Array, keys: Array, nodes: Array, tags: Array, places: Array, found: Array
 ) -> int:

@@ -5,10 +5,10 @@ from functools import partial
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from tiecast.models import arrays
 from tiecast.models.arrays import Array, Index
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.ranking import name_order
 
 NOTHING = -1
@@ -60,7 +60,7 @@ class OrderedIndex(Index[str]):
         return numbers
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def slot_of(slots: Array, keys: Array, high: int, low: int) -> int:
     """The slot of a pair in an open-addressed table, or the empty slot where it would go."""
     key = high << 32 | low
@@ -71,7 +71,7 @@ def slot_of(slots: Array, keys: Array, high: int, low: int) -> int:
     return slot
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def number_pair(slots: Array, keys: Array, size: Array, high: int, low: int) -> int:
     slot = slot_of(slots, keys, high, low)
     if slots[slot] == NOTHING:
@@ -81,7 +81,7 @@ def number_pair(slots: Array, keys: Array, size: Array, high: int, low: int) -> 
     return slots[slot]  # type: ignore[no-any-return]
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _number_pairs(
     slots: Array, keys: Array, size: Array, highs: Array, lows: Array, numbers: Array
 ) -> None:
@@ -124,7 +124,7 @@ class PairIndex:
             _number_pairs(self.slots, self.keys, self.size, *self.pairs(numbers), numbers)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _link(last: Array, cells: Array, size: int, owners: Array, values: Array) -> None:
     for i in range(len(owners)):
         cells[size + i, 0] = values[i]
@@ -132,7 +132,7 @@ def _link(last: Array, cells: Array, size: int, owners: Array, values: Array) ->
         last[owners[i]] = size + i
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _follow(last: Array, cells: Array, owners: Array, starts: Array, values: Array) -> None:
     """Fills as much of `values` as there is room for; `starts` tells how much was needed."""
     size = 0

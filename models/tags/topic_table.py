@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.closed_sets import Topic
 from tiecast.models.tags.ranking import topic_order
 from tiecast.models.tags.subsets import VALUE, SubsetTrie, find_subsets
@@ -28,7 +28,7 @@ class TopicCounts(NamedTuple):
     before: Array
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_posts(
     starts: Array,
     now: Array,

@@ -1,18 +1,27 @@
 """Each topic's support in the last week, against its usual week."""
 
+import math
+
 import numpy as np
 
 from tiecast.models.arrays import Array
 from tiecast.models.tags.post_table import PostTable
-from tiecast.models.tags.tables import NOTHING, grown
+from tiecast.models.tags.ranking import POSTS_PER_USER_AND_WEEK
+from tiecast.models.tags.tables import NOTHING, grown, sorted_union
 from tiecast.models.tags.topic_table import TopicTable
 
 RECENT_DAYS = 7
 USUAL_DAYS = 28
+_RECENT, _EARLIER = range(2)
 
 
 class Trends:
-    """Both periods end by the bookmarks' clock, and take no notice of the window."""
+    """Both periods end by the bookmarks' clock, and take no notice of the window.
+
+        count(topic, period) = the sum over users of min(their posts in it, the period's cap)
+
+    The cap is POSTS_PER_USER_AND_WEEK for each week of the period.
+    """
 
     def __init__(self, posts: PostTable, topics: TopicTable) -> None:
         self._posts = posts
@@ -33,38 +42,35 @@ class Trends:
         table = self._posts
         self._sets = grown(self._sets, len(table.stored), NOTHING)
         self._counts = grown(self._counts, len(self._topics.tags))
-        moved = []
+        moved = [posts[:0]]
+        is_new = np.zeros(len(self._counts), np.bool_)
+        is_new[began], self._counts[began] = True, 0
         if (table.today, self._days_of_history()) != (self._today, self._usual_days):
             self._today, self._usual_days = table.today, self._days_of_history()
             moved.append(np.flatnonzero(self._counts.any(axis=1)).astype(np.int32))
-            posts = table.everything()
-        moved += self._recount(posts)
-        if began:
-            fresh = np.zeros_like(self._counts)
-            sets = self._sets[around_began]
-            for counts in self._topics.count_posts(np.array([0, len(sets)]), *sets.T.copy()):
-                fresh[counts.topics, 0], fresh[counts.topics, 1] = counts.now, counts.before
-            self._counts[began] = fresh[began]
-        return np.concatenate([posts[:0], *moved])
+            posts, self._counts[:], self._sets[:] = table.everything(), 0, NOTHING
+        for period in _RECENT, _EARLIER:
+            moved += self._recount(period, posts, around_began if began else posts[:0], is_new)
+        return np.concatenate(moved)
 
-    def _recount(self, posts: Array) -> list[Array]:
-        ages = self._posts.today - self._posts.days[posts]
-        periods = (
-            (ages >= 0) & (ages < RECENT_DAYS),
-            (ages >= RECENT_DAYS) & (ages < RECENT_DAYS + USUAL_DAYS),
+    def _recount(self, period: int, posts: Array, around: Array, is_new: Array) -> list[Array]:
+        """Count again the users who have a changed post in the period, or one of a new topic."""
+        table, sets = self._posts, self._sets[:, period]
+        first, days = (0, RECENT_DAYS) if period == _RECENT else (RECENT_DAYS, self._usual_days)
+        ages = table.today - table.days[posts]
+        now = np.where((first <= ages) & (ages < first + days), table.stored[posts], NOTHING)
+        owners = table.users.of_post
+        users = sorted_union(
+            owners[posts[now != sets[posts]]], owners[around[sets[around] != NOTHING]]
         )
-        moved = []
-        for period, inside in enumerate(periods):
-            now, before = (
-                np.where(inside, self._posts.stored[posts], NOTHING),
-                self._sets[posts, period],
-            )
-            if (changed := now != before).any():
-                self._sets[posts, period] = now
-                now, before = now[changed], before[changed]
-                for counts in self._topics.count_posts(np.array([0, len(now)]), now, before):
-                    self._counts[counts.topics, period] += counts.now - counts.before
-                    moved.append(counts.topics)
+        starts, theirs = table.users.posts.of(users)
+        before = sets[theirs]
+        sets[posts] = now
+        cap, moved = POSTS_PER_USER_AND_WEEK * math.ceil(days / RECENT_DAYS), []
+        for some in self._topics.count_posts(starts, sets[theirs], before):
+            gains = some.now.clip(max=cap) - some.before.clip(max=cap) * ~is_new[some.topics]
+            np.add.at(self._counts[:, period], some.topics, gains)
+            moved.append(some.topics[gains != 0])
         return moved
 
     def _days_of_history(self) -> int:

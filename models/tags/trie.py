@@ -1,16 +1,16 @@
 """Sets of tag numbers as paths in a trie, so that a set is one integer and is stored once."""
 
 import numpy as np
-from numba import njit
 
 from tiecast.models.arrays import Array
+from tiecast.models.compiled import kernel
 from tiecast.models.tags.tables import PairIndex, number_pair
 
 EMPTY_SET = 0
 TAG_BITS = 0xFFFFFFFF
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _insert(
     slots: Array, keys: Array, size: Array, starts: Array, tags: Array, nodes: Array
 ) -> None:
@@ -25,7 +25,7 @@ def _insert(
         nodes[row] = node
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def spell_backwards(keys: Array, node: int, tags: Array, end: int) -> int:
     """Write a node's tags so that they stop at `end`; return where they start."""
     while node > EMPTY_SET:
@@ -35,7 +35,7 @@ def spell_backwards(keys: Array, node: int, tags: Array, end: int) -> int:
     return end
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _spell(keys: Array, nodes: Array, starts: Array) -> Array:
     for row in range(len(nodes)):
         node, end = nodes[row], starts[row]

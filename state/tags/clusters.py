@@ -8,6 +8,7 @@ from tiecast.models.tags.ranking import name_order, topic_order
 from tiecast.models.tags.spelling import tag_speller
 from tiecast.state.people import slices
 from tiecast.state.posts import Post, read_posts_of
+from tiecast.state.preferences import read_preferences
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.hints import read_hinted_posts, read_posts_of_url
 from tiecast.state.tags.topics import TagKeys, Tags, read_summary, read_topic_tags
@@ -23,7 +24,10 @@ class PostReader:
         self._first_day = read_summary(store).first_day
 
     def users_of(self, tags: Collection[str]) -> list[tuple[str, int]]:
-        return _ranked(user for user, _ in self._with_tags(tags))
+        """Without those who chose not to be found."""
+        ranked = _ranked(user for user, _ in self._with_tags(tags))
+        preferences = read_preferences(self._store, [user for user, _ in ranked])
+        return [one for one, chosen in zip(ranked, preferences, strict=True) if chosen.findable]
 
     def urls_of(self, tags: Collection[str]) -> list[tuple[str, int]]:
         return _ranked(post.url for _, post in self._with_tags(tags))

@@ -22,7 +22,7 @@ from tiecast.state.redis.transaction import Command
 BUCKETS = 1 << 14
 Kind = Literal["tag", "url"]
 
-_LAYOUTS = {"url": ">I", "tag": ">I8s"}
+_LAYOUTS: dict[Kind, str] = {"url": ">I", "tag": ">I8s"}
 _decode_post = msgspec.msgpack.Decoder(Post).decode
 
 
@@ -32,17 +32,52 @@ def user_hashes_key(keys: Keys) -> str:
 
 
 def hint_writes(
-    keys: Keys, kind: Kind, entries: Iterable[tuple[int, bytes]], *, replace: bool
+    store: Store, kind: Kind, entries: Iterable[tuple[int, bytes]], *, replace: bool
 ) -> Iterator[Command]:
     """Add entries to buckets or, with `replace`, make these all that the buckets hold."""
-    prefix, written = keys.private("tag-hints", kind, ""), set()
-    for bucket, packed in entries:
-        written.add(bucket)
-        yield "SET" if replace else "APPEND", f"{prefix}{bucket}", packed
-    if replace:
-        unused = [f"{prefix}{bucket}" for bucket in range(BUCKETS) if bucket not in written]
-        for some in slices(unused, 1_000):
-            yield "UNLINK", *some
+    if not replace:
+        yield from (("APPEND", _bucket_key(store, kind, at), packed) for at, packed in entries)
+        return
+    wanted = dict(entries)
+    for bucket, (key, stored) in enumerate(_scan_buckets(store, kind)):
+        yield from _replacement(key, stored, wanted.get(bucket, b""))
+
+
+def has_tagged(store: Store, users: Collection[str]) -> bool:
+    return any(store.read([("ZMSCORE", user_hashes_key(store.keys), *users)])[0])
+
+
+def hint_removal(store: Store, users: Collection[str]) -> Iterator[Command]:
+    """Leave no trace of some users. Their outdated entries may be in any bucket."""
+    key = user_hashes_key(store.keys)
+    [hashes] = store.read([("ZMSCORE", key, *users)]) if users else [[]]
+    if not (hashes := set(map(int, filter(None, hashes)))):
+        return
+    hashes -= {hashed for user, hashed in _users(store, hashes) if user not in users}
+    traces = [struct.pack(">I", hashed) for hashed in hashes]
+    for kind, layout in _LAYOUTS.items():
+        for bucket_key, stored in _scan_buckets(store, kind):
+            if any(trace in stored for trace in traces):
+                kept = (one for one in struct.iter_unpack(layout, stored) if one[0] not in hashes)
+                packed = b"".join(struct.pack(layout, *one) for one in kept)
+                yield from _replacement(bucket_key, stored, packed)
+    yield "ZREM", key, *users
+
+
+def _bucket_key(store: Store, kind: Kind, bucket: int) -> str:
+    return store.keys.private("tag-hints", kind, str(bucket))
+
+
+def _scan_buckets(store: Store, kind: Kind) -> Iterator[tuple[str, bytes]]:
+    for buckets in slices(range(BUCKETS), 512):
+        keys = [_bucket_key(store, kind, bucket) for bucket in buckets]
+        [stored] = store.read([("MGET", *keys)])
+        yield from ((key, packed or b"") for key, packed in zip(keys, stored, strict=True))
+
+
+def _replacement(key: str, old: bytes, new: bytes) -> Iterator[Command]:
+    if new != old:
+        yield ("SET", key, new) if new else ("UNLINK", key)
 
 
 def read_posts_of_url(store: Store, url: str) -> list[Post]:
@@ -64,8 +99,7 @@ def read_hinted_posts(store: Store, tags: Iterable[str]) -> Iterator[tuple[str, 
 
 
 def _entries(store: Store, kind: Kind, name: str) -> Iterator[Any]:
-    key = store.keys.private("tag-hints", kind, str(name_order(name) % BUCKETS))
-    [packed] = store.read([("GET", key)])
+    [packed] = store.read([("GET", _bucket_key(store, kind, name_order(name) % BUCKETS))])
     return struct.iter_unpack(_LAYOUTS[kind], packed or b"")
 
 

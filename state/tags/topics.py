@@ -22,6 +22,7 @@ class TagKeys:
         self.summary = keys.public("tags", "summary")
         # Sorted sets. Those that end in a colon are prefixes, completed by a tag.
         self.counts = keys.public("tags", "counts")
+        self.names = keys.public("tags", "names")
         self.related = keys.public("tags", "related", "")
         self.topics = keys.public("tags", "topics")
         self.topics_of_tag = keys.public("tags", "topics", "")
@@ -84,8 +85,14 @@ def read_ranks(store: Store, key: str, start: int, end: int) -> list[tuple[str, 
     return [(name.decode(), int(score)) for name, score in cast(Any, ranks)]
 
 
+def read_tags_starting(store: Store, prefix: str) -> list[str]:
+    start = b"[" + prefix.encode()
+    tags = store.redis.zrangebylex(TagKeys(store.keys).names, start, start + b"\xff")
+    return [tag.decode() for tag in cast(Any, tags)]
+
+
 def read_tag_counts(store: Store, tags: Sequence[str]) -> list[int]:
-    counts = store.redis.zmscore(TagKeys(store.keys).counts, list(tags))
+    counts = store.redis.zmscore(TagKeys(store.keys).counts, list(tags)) if tags else []
     return [int(count or 0) for count in counts]
 
 

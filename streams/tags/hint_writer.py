@@ -9,7 +9,7 @@ from tiecast.models.tags.post_table import PostTable
 from tiecast.models.tags.tables import NOTHING, runs, sorted_union
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.hints import BUCKETS, hint_writes
-from tiecast.state.tags.writes import TagWrites, Writes
+from tiecast.state.tags.writes import Counts, TagWrites, Writes
 
 _ALWAYS_TOLERATED = 1_000
 _TAG_ENTRY = np.dtype([("user", ">u4"), ("field", ">i8")])
@@ -20,8 +20,7 @@ class HintWriter:
 
     def __init__(self, table: PostTable, store: Store) -> None:
         self._table = table
-        self._keys = store.keys
-        self._write = TagWrites(store)
+        self._store = store
         self._outdated = 0
 
     def writes(self, posts: Array, *, replace: bool) -> Writes:
@@ -31,13 +30,14 @@ class HintWriter:
         if self._outdated > table.size // 2 + _ALWAYS_TOLERATED:
             posts, replace, self._outdated = table.everything(), True, 0
         posts = posts[table.counted[posts] != NOTHING]
-        yield from self._user_hashes(sorted_union(table.users.of_post[posts]))
+        users = sorted_union(table.users.of_post[posts])
+        yield from TagWrites(self._store, replace=replace).user_hashes(self._hashed(users))
         hashes = table.users.numbering.order[table.users.of_post[posts]].astype(">u4")
         # A URL's order is the hash that is also its field among a user's posts.
         fields = table.urls.numbering.order[table.urls.of_post[posts]]
         places = np.arange(len(posts), dtype=np.int32)
         by_url = _bucketed(fields.copy(), places, hashes)
-        yield from hint_writes(self._keys, "url", by_url, replace=replace)
+        yield from hint_writes(self._store, "url", by_url, replace=replace)
 
         entries = np.empty(len(posts), _TAG_ENTRY)
         entries["user"], entries["field"] = hashes, fields
@@ -45,13 +45,12 @@ class HintWriter:
         places = places.repeat(starts[1:] - starts[:-1])
         by_tag = _bucketed(table.sets.tags.order[tags], places, entries)
         del hashes, fields, starts, tags, places
-        yield from hint_writes(self._keys, "tag", by_tag, replace=replace)
+        yield from hint_writes(self._store, "tag", by_tag, replace=replace)
 
-    def _user_hashes(self, users: Array) -> Writes:
+    def _hashed(self, users: Array) -> Counts:
         names = self._table.users.numbering
         hashes = names.order[users].astype(np.uint32).tolist()
-        scored = list(zip(hashes, map(names.names.__getitem__, users.tolist()), strict=True))
-        return self._write.user_hashes(scored)
+        return list(zip(hashes, names.named(users), strict=True))
 
 
 def _bucketed(orders: Array, places: Array, entries: Array) -> Iterator[tuple[int, bytes]]:

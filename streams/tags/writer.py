@@ -1,6 +1,7 @@
 """From one step of the tag index, which works in numbers, to what is published, by name."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -14,14 +15,14 @@ from tiecast.state.tags.topics import TagOwner, TagSummary, TagTopic
 from tiecast.state.tags.writes import Counts, TagWrites, Writes
 from tiecast.streams.tags.hint_writer import HintWriter
 
-_TOPICS_AT_ONCE = 200
+_TOPICS_AT_ONCE, _TAGS_AT_ONCE = 200, 50
 
 
 class TagWriter:
     def __init__(self, index: TagIndex, store: Store) -> None:
         self._index = index
         self._hints = HintWriter(index.posts, store)
-        self._write = TagWrites(store)
+        self._store = store
         self._tags = index.sets.tags
 
     def summary(self) -> TagSummary:
@@ -31,10 +32,12 @@ class TagWriter:
 
     def writes(self, update: Update, *, replace: bool) -> Writes:
         """With `replace`, Redis may hold anything for the names that the update touches."""
-        index, write = self._index, self._write
+        index, write = self._index, TagWrites(self._store, replace=replace)
         yield from write.summary(self.summary())
         yield from write.counts(self._counts(update.tags, index.sets.counts[update.tags]))
-        yield from self._related(update, replace)
+        related = self._related(update, replace)
+        while partners := dict(islice(related, _TAGS_AT_ONCE)):
+            yield from write.related(partners)
         yield from self._hints.writes(update.posts, replace=replace)
         for some in index.follow(update, index.users):
             yield from write.users(list(self._users(some)))
@@ -47,17 +50,17 @@ class TagWriter:
     def _counts(self, tags: Array, counts: Array) -> Counts:
         return list(zip(counts.tolist(), self._tags.named(tags), strict=True))
 
-    def _related(self, update: Update, replace: bool) -> Writes:
+    def _related(self, update: Update, replace: bool) -> Iterator[tuple[str, Counts]]:
         lower, higher, counts = update.pairs
         tags = np.concatenate([lower, higher])
         if replace:
             for unpaired in self._tags.named(np.setdiff1d(update.tags, sorted_union(tags))):
-                yield from self._write.related(unpaired, [], replace=True)
+                yield unpaired, []
         others, counts = np.concatenate([higher, lower]), np.concatenate([counts, counts])
         order = tags.argsort()
         for tag, start, end in runs(tags[order]):
             related = self._counts(others[order[start:end]], counts[order[start:end]])
-            yield from self._write.related(self._tags.names[tag], related, replace=replace)
+            yield self._tags.names[tag], related
 
     def _users(self, some: OwnerTopics) -> Iterator[tuple[str, TagOwner | None]]:
         table = self._index.posts

@@ -10,8 +10,8 @@ def start():
     """Claim the tag stage of a store."""
     stages = []
 
-    def claimed(store):
-        stages.append(TagTopics(store))
+    def claimed(store, **options):
+        stages.append(TagTopics(store, **options))
         stages[-1].claim()
         return stages[-1]
 

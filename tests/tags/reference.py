@@ -49,7 +49,11 @@ def bounded_sets(posts, min_support, saturation):
     """The closed sets that the bound keeps, and the saturated tags."""
     exact = closed_sets(posts, min_support)
     sets_of_tag = Counter(tag for tags in exact for tag in tags)
-    saturated = {tag for tag, count in sets_of_tag.items() if count > saturation}
+    saturated = {
+        tag
+        for tag, count in sets_of_tag.items()
+        if count > saturation.limit(sum(tag in post for post in posts), min_support)
+    }
 
     def is_closure_of_two(tags):
         pairs = map(set, combinations([*tags, *tags], 2))
@@ -66,7 +70,7 @@ def _ranked(counts, order):
 class Expected:
     """What the events amount to. The clusters are those of the slides' naive algorithm."""
 
-    def __init__(self, events, min_support, window=None):
+    def __init__(self, events, min_support, window=None, unlisted=()):
         latest = {(one["user"], one["url"]): one for one in sorted(events, key=lambda e: e["time"])}
         self.kept = [e for e in latest.values() if e.get("public", True) and not e.get("deleted")]
         self.today = current_day(Counter(int(post["time"] // DAY) for post in self.kept))
@@ -77,7 +81,8 @@ class Expected:
         for post in self.posts:
             for topic in filter(set(post["tags"]).issuperset, self.supports):
                 for kind in "user", "url":
-                    self.clusters[kind, topic][post[kind]] += 1
+                    if post[kind] not in unlisted:
+                        self.clusters[kind, topic][post[kind]] += 1
                     self.topics_of[kind, post[kind]][topic] += 1
 
     def cluster(self, kind, topic):
@@ -95,6 +100,7 @@ class Expected:
         for post in self.posts:
             for tag in post["tags"]:
                 keys["counts"][tag] = keys["counts"].get(tag, 0) + 1
+                keys["names"][tag] = 0
             for tag, other in permutations(post["tags"], 2):
                 keys[f"related:{tag}"][other] = keys[f"related:{tag}"].get(other, 0) + 1
             keys["user"][post["user"]] = self._owner("user", post["user"])
@@ -105,7 +111,7 @@ class Expected:
             for listing in "topics", *(f"topics:{tag}" for tag in topic):
                 keys[listing][name] = support
             recent, usual = self._trend(topic)
-            if recent > usual:
+            if recent - usual > 2:
                 keys["trending"][name] = pytest.approx((recent - usual) / math.sqrt(usual + 1))
             keys["topic"][name] = {"tags": list(topic), "support": support}
             keys["topic"][name] |= {"recent": recent, "usual": pytest.approx(usual)}
@@ -124,9 +130,13 @@ class Expected:
         return self.today - int(post["time"] // DAY)
 
     def _trend(self, topic):
-        ages = [self._age(post) for post in self.kept if set(topic) <= set(post["tags"])]
-        recent, earlier = sum(0 <= age < 7 for age in ages), sum(7 <= age < 35 for age in ages)
+        def count(first, last, cap):
+            posts = (post for post in self.kept if set(topic) <= set(post["tags"]))
+            users = Counter(post["user"] for post in posts if first <= self._age(post) < last)
+            return sum(min(posts, cap) for posts in users.values())
+
         days = max((age - 6 for age in map(self._age, self.kept) if 7 <= age < 35), default=0)
+        recent, earlier = count(0, 7, 2), count(7, 35, 2 * math.ceil(days / 7))
         return recent, earlier * 7 / days if days else recent
 
 

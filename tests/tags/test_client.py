@@ -60,9 +60,18 @@ def test_related_tags_are_ranked_by_shared_posts(tagged):
 
 def test_a_burst_trends_and_a_steady_topic_does_not(tagged):
     steady = [bookmark("ann", f"s{day}", ["news"], day) for day in range(40)]
-    burst = [bookmark("bob", f"b{n}", ["eclipse"], 38) for n in range(12)]
-    [topic] = tagged(steady + burst, min_support=5).trending()
+    burst = [bookmark(f"user{n % 6}", f"b{n}", ["eclipse"], 38) for n in range(12)]
+    spam = [bookmark("bob", f"c{n}", ["casino", "news"], 38) for n in range(30)]
+    [topic] = tagged(steady + burst + spam, min_support=5).trending()
     assert (topic.tags, topic.recent, topic.usual) == (("eclipse",), 12, 0)
+
+
+def test_tags_are_found_by_prefix_the_most_used_first(tagged):
+    posts = [["java", "jam"], ["javascript", "c++"], ["javascript", "日本語"]]
+    tags = tagged([bookmark("ann", str(number), post) for number, post in enumerate(posts)])
+    assert rows(tags.search(" JAV")) == [("javascript", 2), ("java", 1)]
+    assert rows(tags.search("ja", offset=1, limit=1)) == [("jam", 1)]
+    assert [one.tag for text in ("c+", "日", "*") for one in tags.search(text)] == ["c++", "日本語"]
 
 
 def test_stemming_joins_spellings_and_drops_stop_words(tagged):
@@ -94,7 +103,8 @@ def test_a_bad_question_is_refused(tagged, tags, paging):
 @pytest.fixture
 def ask(cli, namespace, redis_url, feed):
     store = Store.create(redis_url, namespace, min_support=2)
-    feed(store, [bookmark(f"user{n}", f"x{n % 2}", ["food", f"t{n % 2}"], n) for n in range(12)])
+    days = enumerate([1, 3, 5, 6, 7, 8, 9, 10, 11, 11, 11, 11])
+    feed(store, [bookmark(f"user{n}", f"x{n % 2}", ["food", f"t{n % 2}"], day) for n, day in days])
     settle(store, ["tags"])
     store.close()
     return lambda *words: cli("tags", *words)
@@ -113,7 +123,11 @@ def test_the_command_answers_every_question(ask):
     assert answer("user-topics", "User0")[0] == {"tags": ["food", "t0"], "posts": 1}
     assert answer("user-urls", "user3")[0]["url"] == "x1"
     assert answer("url-topics", "x0", "--offset", 1) == [{"tags": ["food"], "posts": 6}]
-    assert [(one["tags"], one["recent"]) for one in answer("trending")] == [(["food", "t1"], 4)]
+    assert [(one["recent"], one["usual"]) for one in answer("trending")] == [
+        (10, 3.5),
+        (5, 1.75),
+        (5, 1.75),
+    ]
 
 
 @pytest.mark.parametrize("words", [["related"], ["users"], ["popular", "x"], ["topics", "a", "b"]])

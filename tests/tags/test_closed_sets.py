@@ -4,6 +4,7 @@ import pytest
 
 from tests.tags.reference import bounded_sets, closed_sets
 from tiecast.models.tags.index import TagIndex
+from tiecast.models.tags.ranking import Saturation
 
 
 def advance(index, posts):
@@ -26,7 +27,10 @@ def test_a_set_becomes_redundant_and_stops_being_so():
     assert advance(index, {1: None, 2: ("recipes",)}) == {("recipes",): 2}
 
 
-@pytest.mark.parametrize("saturation", [3, 8, 20, 1_000])
+@pytest.mark.parametrize(
+    "saturation",
+    [Saturation(most=3), Saturation(most=20), Saturation(0, 3, 25), Saturation(2, 5), Saturation()],
+)
 @pytest.mark.parametrize("seed", range(8))
 def test_random_changes_leave_the_closed_sets_that_the_bound_keeps(seed, saturation):
     draw, min_support, posts = random.Random(seed), 1 + seed % 4, {}
@@ -62,3 +66,10 @@ def test_a_billion_closed_sets_are_bounded_and_other_topics_stay_exact():
     assert sorted(found[one] for one in found if "food" not in one) == [38] * 780 + [39] * 40
     assert advance(index, dict.fromkeys(range(40))) == closed_sets(ordinary, 30)
     assert not saturated(index)
+
+
+def test_many_small_groups_of_tags_cannot_multiply_the_topics():
+    groups = [[f"g{group}t{number}" for number in range(15)] for group in range(10)]
+    posts = [[tag for tag in tags if tag != absent] for tags in groups for absent in tags * 3]
+    found = advance(TagIndex(min_support=3), dict(enumerate(posts)))
+    assert len(found) == 10 * (15 + 15 * 14 // 2)

@@ -7,6 +7,7 @@ from xxhash import xxh3_64_digest
 
 from tests.tags.reference import Expected, bookmark, published, random_bookmarks
 from tiecast.state.changelog import read_changes, read_log_end
+from tiecast.state.redis.transaction import Transaction
 from tiecast.state.status import read_status
 from tiecast.state.tags.clusters import PostReader
 from tiecast.state.tags.topics import export_tag_topics
@@ -188,3 +189,57 @@ def test_someone_who_never_bookmarks_gets_a_neighbours_tag_topics(new_store, pla
     for person in "ann", "bob":
         profile = json.loads(store.redis.get(store.keys.public("person", person)))
         assert profile["tag_topics"] == [{"tags": ["food", "recipes"], "score": 1}]
+
+
+def test_long_tags_cost_no_more_than_a_few_times_their_size(store, start, follow):
+    posts = [[f"{post}-{tag}-".ljust(250, "x") for tag in range(100)] for post in range(10)]
+    follow(start(store), [bookmark("ann", f"x{n}", tags) for n, tags in enumerate(posts)])
+    keys = store.redis.keys(store.keys.public("*tag*"))
+    assert len(published(store)["counts"]) == 1_000
+    assert sum(map(store.redis.memory_usage, keys)) < 2_000_000
+
+
+def test_someone_who_chose_not_to_be_found_is_in_no_list_of_users(new_store, start, follow):
+    store, draw = new_store(min_support=3), random.Random(0)
+    stage, seen, unlisted = start(store), [], set()
+    for time, batch in enumerate(batches(random_bookmarks(4, 200), draw)):
+        user = f"user{draw.randrange(6)}"
+        unlisted ^= {user}
+        choice = {
+            "type": "preference",
+            "time": time,
+            "user": user,
+            "findable": user not in unlisted,
+        }
+        stage = start(store) if draw.random() < 0.2 else stage
+        follow(stage, [choice, *batch] if time % 2 else [choice])
+        seen += batch if time % 2 else []
+        expected = Expected(seen, 3, unlisted=unlisted)
+        assert published(store) == expected.published()
+    assert PostReader(store).users_of(["t0"]) == expected.cluster("user", ("t0",)) != []
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_restart_writes_only_what_changed(new_store, start, feed, follow, monkeypatch, live):
+    store, events, written = new_store(min_support=3), random_bookmarks(3, 200), []
+    follow(start(store), events)
+    commit = Transaction.commit
+    monkeypatch.setattr(Transaction, "commit", lambda it: (written.extend(it.writes), commit(it)))
+    stage = start(store, live=live)
+    follow(stage)
+    assert not [write for write in written if "tag" in write[1]]
+
+    events += bookmark("user0", "url0", ["t0"], day=60), bookmark("zed", "new", ["rare"], day=60)
+    follow(stage, events[-2:-1])
+    feed(store, events[-1:])
+    written.clear()
+    follow(start(store, live=live))
+    assert published(store) == Expected(events, 3).published()
+    tag_writes = [write for write in written if ":tags:" in write[1]]
+    assert [write[1].split(":")[-1] for write in tag_writes] == [
+        "summary",
+        "counts",
+        "names",
+        "user",
+    ]
+    assert tag_writes[-1][2::2] == ("zed",)

@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 
 from tiecast.errors import InputError
-from tiecast.models.names import normalise_labels
+from tiecast.models.names import normalise_label, normalise_labels
 from tiecast.models.tags.ranking import topic_key
 from tiecast.models.tags.spelling import tag_speller
 from tiecast.queries.errors import needing
@@ -22,6 +22,7 @@ from tiecast.state.tags.topics import (
     read_ranks,
     read_summary,
     read_tag_counts,
+    read_tags_starting,
     read_topics,
 )
 from tiecast.streams.events import MAX_TAGS
@@ -80,6 +81,16 @@ class TagClient:
     def popular(self, offset: int = 0, limit: int | None = 10) -> list[TagCount]:
         """Tags, by their number of posts."""
         return [TagCount(*one) for one in self._ranks(self._keys.counts, offset, limit)]
+
+    def search(self, prefix: str, offset: int = 0, limit: int | None = 10) -> list[TagCount]:
+        """The tags that start with a prefix, by their number of posts."""
+        if not (prefix := normalise_label(prefix)):
+            return self.popular(offset, limit)
+        tags = read_tags_starting(self._store, prefix)
+        if not tags and self._store.settings.stem_tags:
+            tags = read_tags_starting(self._store, self._spelled(prefix)[0])
+        found = map(TagCount, tags, read_tag_counts(self._store, tags))
+        return sorted(found, key=lambda one: -one.posts)[unbounded_page(limit, offset)]
 
     def related(self, tag: str, offset: int = 0, limit: int | None = 10) -> list[RelatedTag]:
         """Tags, by the number of posts that they share with this one."""

@@ -16,9 +16,7 @@ class Bookmarks:
 
     def __init__(self, index: TagIndex) -> None:
         update = index.advance()
-        for clusters in index.users, index.urls:
-            for _ in index.follow(update, clusters):
-                pass
+        index.fill_clusters(update)
         table, posts = index.posts, update.posts
         self.tag_names = index.sets.tags
         self.url_names = table.urls.numbering
