@@ -45,9 +45,6 @@ def count_forgetting(transaction: Transaction) -> None:
     transaction.write("HINCRBY", _key(transaction), "forgotten", 1)
 
 
-note_forgetting = count_forgetting  # until erase.py calls streams.train.forgetting's
-
-
 def add_doubt(transaction: Transaction, doubt: Doubt) -> None:
     transaction.write("RPUSH", transaction.keys.private("doubts"), msgspec.msgpack.encode(doubt))
     transaction.announce(Changes())

@@ -110,10 +110,10 @@ class Lexicon:
 
 
 def _prose(title: str | None, body: str | None, message: bool) -> str:
-    title, body = title or "", without_markup(body or "", message=message)
-    if message:
-        title, body = own_subject(title), own_text(body)
-    return f"{title} \n{body}".replace("\0", " ")
+    title = own_subject(title) if title and message else title
+    body = body and without_markup(body, message=message)
+    body = own_text(body) if body and message else body
+    return f"{title or ''} \n{body or ''}".replace("\0", " ")
 
 
 def _pieces(terms: Mapping[str, int]) -> str:

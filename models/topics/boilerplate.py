@@ -20,8 +20,10 @@ _LEAST_DOCUMENTS = 8
 _LEAST_PAIRS = 3
 _TOGETHER = 0.7  # the Jaccard overlap of two pairs' documents
 _IN_NEARLY_ALL = 0.85
-# Copies of one text, such as a patch's versions, have less than this beside what they share.
-_LEAST_OTHER_WORDS, _LEAST_OTHER_SHARE = 3, 0.15
+_LEAST_OTHER_WORDS = 3
+# Versions of one text, such as a patch, share passages too. But their other words overlap more than
+# this, they are fewer, and they share more words than a signature has.
+_UNRELATED, _MORE_THAN_VERSIONS, _SIGNATURE = 0.15, 50, 15
 _MOST_PAIRS_COMPARED = 20_000_000
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -91,9 +93,18 @@ def _with_words(groups: list[list[int]], bags: Bags) -> list[Passage]:
     for number, pairs in enumerate(groups):
         documents = users.indices[slice(*users.indptr[number : number + 2])]
         span = slice(*shared.indptr[number : number + 2])
-        words = shared.indices[span][shared.data[span] >= _IN_NEARLY_ALL * len(documents)]
-        others = np.median(lengths[documents]) - len(words) if len(documents) else 0
-        if others >= max(_LEAST_OTHER_WORDS, _LEAST_OTHER_SHARE * len(words)):
+        is_shared = shared.data[span] >= _IN_NEARLY_ALL * len(documents)
+        words = shared.indices[span][is_shared]
+        if len(documents) < 2 or np.median(lengths[documents]) - len(words) < _LEAST_OTHER_WORDS:
+            continue
+        # How much of one document's other words is in another.
+        others = shared.data[span][~is_shared]
+        overlap = others @ (others - 1) / others.sum() / (len(documents) - 1)
+        if (
+            overlap <= _UNRELATED
+            or len(documents) >= _MORE_THAN_VERSIONS
+            or len(words) <= _SIGNATURE
+        ):
             passages.append(Passage(pairs, sorted(bags.spellings.hashes[words].tolist())))
     return passages
 

@@ -7,7 +7,8 @@ from scipy import sparse
 
 from tiecast.models.topics.topic_model import TopicModel
 
-_SAME_SUBJECT = 0.72
+_SAME_SUBJECT = 0.6  # a cosine, once what all topics share is taken away
+_ALIKE_IN_ALL = 0.92  # and with it, for a corpus that is nearly all one subject
 _SCRAP = 0.5  # documents' worth of words
 _RETURNS_REMOVED = 0.8
 
@@ -18,30 +19,37 @@ def merge_topics(
     """A new number for each topic, given documents x terms `counts` and x topics `usage`.
 
     Topics are compared by the words around the documents that use them. Two halves of a subject
-    agree in those even where they share no word themselves. The closest pair is joined until
-    `target` topics are left, or, without a target, until no pair is close.
+    agree in those even where they share no word themselves. The closest groups are joined until
+    `target` are left, or, without a target, until none are close. Groups are compared by the mean
+    over their members: as a sum, a large group would resemble everything and swallow the rest.
 
     >>> counts = sparse.csr_array([[2, 2, 0], [2, 2, 0], [0, 0, 4]])
     >>> merge_topics(counts, sparse.csr_array([[2, 0, 2], [2, 0, 2], [0, 4, 0]]), None)
     array([0, 1, 0])
     """
+    from scipy.cluster.hierarchy import cut_tree, linkage
+    from scipy.spatial.distance import squareform
+
     shares = as_shares(usage).toarray()
     contexts, documents = _contexts(counts, shares), shares.sum(axis=0)
-    products = contexts @ contexts.T
-    groups = np.arange(usage.shape[1])
-    while len(living := np.unique(groups)) > (target or 1):
-        lengths = np.sqrt(np.maximum(products.diagonal()[living], 1e-300))
-        closeness = products[np.ix_(living, living)] / lengths / lengths[:, None]
-        closeness += documents[living] < _SCRAP  # a scrap goes first, to its nearest topic
-        np.fill_diagonal(closeness, -1)
-        if target is None and closeness.max() < _SAME_SUBJECT:
-            break
-        kept, joined = living[list(divmod(closeness.argmax(), len(living)))]
-        groups[groups == joined] = kept
-        documents[kept] += documents[joined]
-        products[kept] += products[joined]
-        products[:, kept] += products[:, joined]
-    return np.unique(groups, return_inverse=True)[1]
+    own = contexts - np.outer(documents / documents.sum(), contexts.sum(axis=0))
+    closeness = np.maximum(_cosines(own), _cosines(contexts) - _ALIKE_IN_ALL + _SAME_SUBJECT)
+    # A scrap of a topic is too small to compare well, and goes with the nearest of the others.
+    sized = np.argsort(-documents, kind="stable")[: max((documents >= _SCRAP).sum(), target or 1)]
+    groups = np.zeros(1, np.int64)
+    if len(sized) > 1:
+        distances = squareform(closeness[np.ix_(sized, sized)], checks=False)
+        tree = linkage(np.maximum(1 - distances, 0), "average")
+        left = min(target, len(sized)) if target else 1 + (tree[:, 2] > 1 - _SAME_SUBJECT).sum()
+        groups = cut_tree(tree, left).ravel() if left < len(sized) else np.arange(left)
+    labels = groups[closeness[:, sized].argmax(axis=1)]
+    labels[sized] = groups
+    return np.asarray(labels, np.int64)
+
+
+def _cosines(rows: NDArray[np.float64]) -> NDArray[np.float64]:
+    units = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
+    return np.asarray(units @ units.T)
 
 
 def _contexts(counts: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[np.float64]:

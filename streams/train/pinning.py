@@ -2,11 +2,12 @@
 
 from tiecast.errors import SettingsError
 from tiecast.models.model import Model
+from tiecast.state.identities import read_blocks
 from tiecast.state.model_files import load_model
 from tiecast.state.model_keys import adopt, end_grace, is_pinned, read_model, read_summary
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
-from tiecast.state.training import Doubt, add_doubt, read_training, request_training
+from tiecast.state.training import Doubt, add_doubt, request_training
 
 
 def load_pinned(folder: str, topics: int | None) -> Model:
@@ -56,9 +57,7 @@ def upgrade_model(transaction: Transaction) -> None:
 
 
 def _adopt_pinned(transaction: Transaction, model: Model) -> None:
-    if (
-        read_training(transaction)[0].forgotten
-        and read_summary(transaction).version != model.version
-    ):
-        add_doubt(transaction, Doubt(everything=True))  # it may have been trained before the forget
+    # It may have been trained before someone was forgotten.
+    if read_blocks(transaction) and read_summary(transaction).version != model.version:
+        add_doubt(transaction, Doubt(everything=True))
     adopt(transaction, model, pinned=True)

@@ -10,6 +10,7 @@ from tiecast.models.topics.edits import Edits
 from tiecast.models.topics.fit_watch import FitWatch
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.changelog import Changes
+from tiecast.state.identities import read_blocks
 from tiecast.state.model_keys import (
     adopt,
     end_grace,
@@ -103,7 +104,9 @@ class Trainer(Follower):
         if not (doubts or (withheld and is_due) or self._may_show_sensitive):
             return False
         if topics and (doubts or is_due):
-            lost = totals.forgotten - (0 if self._pinned else self._record.totals.forgotten)
+            lost = totals.forgotten - self._record.totals.forgotten
+            if self._pinned:  # blocks outlast the count
+                lost = max(totals.forgotten, len(read_blocks(self.store)))
             terms = {*withheld, *self._doubted(topics, doubts, lost)}
             withheld = unsupported_terms(self.store, topics, terms, read_rules(self.store))
         transaction = self.transaction()
