@@ -6,10 +6,10 @@ weigh them the same from either end.
 
 from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import ClassVar, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices
@@ -150,9 +150,9 @@ def sharpened(vectors: Array, sharpness: float) -> Array:
     return vectors
 
 
-def rounding_noise(real: DTypeLike) -> float:
+def rounding_noise(real: np.dtype[Any]) -> float:
     """The relative error that a sum of walks may have."""
-    return max(16 * float(np.finfo(np.dtype(real)).eps), 1e-11)
+    return max(16 * float(np.finfo(real).eps), 1e-11)
 
 
 def passed_on(vectors: sparse.csr_array, mailed: Floats, standing: Floats) -> sparse.csr_array:

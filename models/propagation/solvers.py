@@ -65,9 +65,9 @@ class DenseSteps:
 
         tables, real = (observed.table, self._first, self._second), self._first.dtype
         values, reach = np.empty((len(people), self._first.shape[1]), real), np.empty(len(people))
+        inward, noise = propagation.transitions.inward.arrays, rounding_noise(real)
         kernels.combine_steps(
-            *(propagation.transitions.inward.arrays, tables, people, steps),
-            *(observed.places, returning, rounding_noise(real), values, reach),
+            inward, tables, people, steps, observed.places, returning, noise, values, reach
         )
         is_reached = np.any([masses[people] for masses in self._drift.masses[1:]], axis=0)
         is_faint = reach < returning * masses / _MOST_RETURNED + _FAINTEST

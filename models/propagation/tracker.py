@@ -70,7 +70,8 @@ class Tracker(Generic[Cached]):
 
     def are_unreached(self) -> Mask:
         """Those whom nothing reaches, by their cached vector if they have one."""
-        return np.where(self._is_cached, self.reach == 0, ~np.any(self._drift.masses[1:], axis=0))
+        is_in_range = np.sum(self._drift.masses[1:], axis=0) != 0
+        return np.asarray(np.where(self._is_cached, self.reach == 0, ~is_in_range))
 
     def most_moved(self, people: Indices, count: int) -> Indices:
         return self._bounds.most_moved(people, count)
@@ -126,7 +127,8 @@ class Tracker(Generic[Cached]):
     def _are_served(self, people: Indices | slice) -> Mask:
         if self._for_writers:
             return np.ones(len(self.stale[people]), bool)
-        return (self.propagation.own.sizes(people) == 0) & (len(self.propagation.popular) > 0)
+        have_no_row: Mask = self.propagation.own.sizes(people) == 0
+        return have_no_row & bool(len(self.propagation.popular))
 
     def _grow(self) -> None:
         people = len(self.propagation.masses)

@@ -7,6 +7,7 @@ import msgspec
 import numpy as np
 
 from tiecast.models.arrays import Floats
+from tiecast.models.propagation.blend import own_share
 from tiecast.models.quality.features import FEATURES
 
 if TYPE_CHECKING:
@@ -19,23 +20,16 @@ _RIDGE = 1.0
 # Each feature times this is a term too. It is large beside their spread, so that the ridge pulls
 # hard on the products, gently on the features, and hardly on the mean.
 _CONSTANT = 1.7
-_MOST_OWN_GAIN, _HALF_OWN_GAIN = 0.4, 20
+# Fitted to what the people of a company and of a mailing list wrote in the next period.
+_OWN_PULL, _DOCUMENTS_FOR_HALF = 0.7, 0.5
 _PAIRS = np.triu_indices(FEATURES + 1)
-
-
-def with_own_side(qualities: Floats, documents: Floats) -> Floats:
-    """A profile's expected C against the person's next period, from that of its inferred side.
-
-    >>> with_own_side(np.array([0.2, 0.2, 0.2]), documents=np.array([0, 3, 1_000])).round(2)
-    array([0.2 , 0.24, 0.51])
-    """
-    return qualities + (1 - qualities) * _MOST_OWN_GAIN * documents / (documents + _HALF_OWN_GAIN)
 
 
 class _State(msgspec.Struct):
     examples: int = 0
     scored: int = 0
     total_error: float = 0.0
+    total_quality: float = 0.0
     centre: list[float] = []
     least: list[float] = []
     greatest: list[float] = []
@@ -86,6 +80,16 @@ class QualityPredictor:
         rows = self._centred(np.clip(features, state.least, state.greatest))
         return np.asarray(np.clip(np.einsum("ij,ij->i", rows @ form, rows), 0, 1))
 
+    def with_own_side(self, inferred: Floats, words: Floats, documents: Floats) -> Floats:
+        """The expected C of whole profiles against the next period, from their `inferred` side's.
+
+        People move on, so their own past foretells their future no better than a typical
+        inference fits: own words pull the quality to that mean, and below it while they are few.
+        """
+        typical = self._state.total_quality / max(self._state.examples, 1)
+        own = typical * documents / (documents + _DOCUMENTS_FOR_HALF)
+        return inferred + _OWN_PULL * own_share(words) * (own - inferred)
+
     def learn(self, features: Floats, actual: Floats) -> None:
         """In portions that double what is known, so that a first large batch is scored too."""
         state = self._state
@@ -134,6 +138,7 @@ class QualityPredictor:
         for row, label in zip(products.tolist(), actual.tolist(), strict=True):
             regression.learn_one(dict(enumerate(row)), label)
         state.examples += len(actual)
+        state.total_quality += float(actual.sum())
         state.coefficients = [regression.predict_one({at: 1.0}) for at in range(len(_PAIRS[0]))]
 
     def _centred(self, features: Floats) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.compiled import kernel
+from tiecast.models.propagation.kernels import Matrix
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 
@@ -37,62 +38,68 @@ def surroundings(propagation: Propagation, counts: Rows, people: Indices) -> Sur
     >>> np.concatenate([found.sent, found.exchanged, found.voices, found.agreement]).round(2)
     array([4., 2., 2., 1.])
     """
-    ties, transitions = counts.take(people), propagation.transitions.inward.take(people)
-    contacts = np.diff(transitions.indptr).astype(np.int64)
-    owners = np.repeat(np.arange(len(people)), contacts)
-
-    def total(values: Floats) -> Floats:
-        return np.bincount(owners, values, len(people)).astype(np.float64)
-
-    lengths, pooled = np.zeros(transitions.nnz), np.zeros(len(people))
-    observed, scratch = propagation.observed, np.zeros(propagation.observed.width)
-    _pool(
-        transitions.indptr,
-        transitions.indices,
-        transitions.data,
-        *observed.arrays,
-        scratch,
-        lengths,
-        pooled,
-    )
-    passed = transitions.data * propagation.masses[transitions.indices]
-    near, alone, aligned = total(passed), total(lengths**2), total(lengths) ** 2
+    totals = np.zeros((len(people), 8))
+    inward, observed = propagation.transitions.inward, propagation.observed
+    ties = counts.arrays, inward.arrays
+    _add_up(people, *ties, observed.arrays, propagation.masses, np.zeros(observed.width), totals)
+    sent, exchanged, offered, near, squares, lengths, alone, pooled = totals.T
     return Surroundings(
-        contacts,
-        sent=total(ties.data.real),
-        exchanged=total(np.minimum(ties.data.real, ties.data.imag)),
+        inward.sizes(people),
+        sent=sent,
+        exchanged=exchanged,
         near=near,
-        evidence=near / (total(transitions.data) + _TINY),
-        voices=near**2 / (total(passed**2) + _TINY),
+        evidence=near / (offered + _TINY),
+        voices=near**2 / (squares + _TINY),
         # With one voice both sides are rounding error, which the last term outweighs.
-        agreement=(pooled - alone) / (aligned - alone + 1e-4 * aligned + _TINY),
+        agreement=(pooled - alone) / (lengths**2 - alone + 1e-4 * lengths**2 + _TINY),
     )
 
 
-@kernel()
-def _pool(
-    bounds: Array,
-    givers: Array,
-    transitions: Array,
-    starts: Array,
-    ends: Array,
-    columns: Array,
-    values: Array,
+@kernel(fastmath=True)
+def _add_up(
+    people: Array,
+    counts: Matrix,
+    inward: Matrix,
+    observed: Matrix,
+    masses: Array,
     scratch: Array,
-    lengths: Array,
-    pooled: Array,
+    totals: Array,
 ) -> None:
-    """lengths[tie] = |Q[i, k] S[k]|, and pooled[i] = |sum over k of Q[i, k] S[k]|^2, in L2."""
-    for person in range(len(pooled)):
-        for tie in range(bounds[person], bounds[person + 1]):
-            flow, square, crossed = transitions[tie], 0.0, 0.0
-            for slot in range(starts[givers[tie]], ends[givers[tie]]):
-                value = flow * values[slot]
+    """Sums over each person i's contacts k, with v_k = Q[i, k] S[k]. `scratch` is all 0.
+
+    In order: sent, min(sent, received), Q[i, k], |v_k|_1, |v_k|_1^2, |v_k|_2 and |v_k|_2^2; and
+    last, |sum of v_k|_2^2. The last three stay 0 unless two contacts have something to say.
+    """
+    starts, ends, givers, shares = inward
+    firsts, lasts, columns, values = observed
+    for index, person in enumerate(people):
+        total, voices = totals[index], 0
+        for tie in counts[3][counts[0][person] : counts[1][person]]:
+            total[0] += tie.real
+            total[1] += min(tie.real, tie.imag)
+        for tie in range(starts[person], ends[person]):
+            passed = shares[tie] * masses[givers[tie]]
+            total[2] += shares[tie]
+            total[3] += passed
+            total[4] += passed * passed
+            voices += passed > 0
+        if voices < 2:
+            continue
+        for tie in range(starts[person], ends[person]):
+            share, square = shares[tie], 0.0
+            for slot in range(np.uint64(firsts[givers[tie]]), np.uint64(lasts[givers[tie]])):
+                value = share * values[slot]
                 square += value * value
-                crossed += value * scratch[columns[slot]]
-                scratch[columns[slot]] += value
-            lengths[tie] = square**0.5
-            pooled[person] += square + 2 * crossed
-        for tie in range(bounds[person], bounds[person + 1]):
-            for slot in range(starts[givers[tie]], ends[givers[tie]]):
-                scratch[columns[slot]] = 0
+                scratch[np.uint32(columns[slot])] += value
+            total[5] += square**0.5
+            total[6] += square
+        # Reading the scratch whole is quicker, unless there are far more columns than entries.
+        if len(scratch) < 64 * voices:
+            total[7] = (scratch * scratch).sum()
+            scratch[:] = 0
+            continue
+        for tie in range(starts[person], ends[person]):
+            for slot in range(np.uint64(firsts[givers[tie]]), np.uint64(lasts[givers[tie]])):
+                column = np.uint32(columns[slot])
+                total[7] += scratch[column] * scratch[column]
+                scratch[column] = 0

@@ -159,7 +159,7 @@ def distance_from(document: bytes | None, profile: Profile | None, *, exactly: b
     Infinite if they differ in more than their scores, or must be `exactly` the same and are not.
     """
     if document is None or profile is None:
-        return 0 if document is profile else math.inf
+        return 0 if document is None and profile is None else math.inf
     if document == encode_profile(profile):
         return 0
     try:

@@ -12,7 +12,6 @@ from tiecast.models.quality.live import (
     FIRST_EXAMPLES,
     LEAST_EXAMPLES,
     QualityPredictor,
-    with_own_side,
 )
 from tiecast.models.quality.observations import Measure, Truth, sample_of
 from tiecast.models.quality.predictions import predict, predict_alike
@@ -27,7 +26,7 @@ _JUDGES_OF_POPULAR = 500
 
 
 class Assessor:
-    """Quality is the predicted C of a profile: of its inferred side, raised by its own side.
+    """Quality is the predicted C of a profile: of its inferred side, adjusted for its own side.
 
     Under a model without topics it is the predicted precision of the inferred terms.
     """
@@ -61,7 +60,11 @@ class Assessor:
                 ranking = Ranking(top, scores, scores.sum(axis=1), reach[rows])
             qualities[rows] = self.predictor.predict(self._describe(people[rows], ranking))
         if self._has_topics:
-            qualities = with_own_side(qualities, self._mirror.documents[people] * wrote)
+            words, documents = (
+                self._channel.evidence[people] * wrote,
+                self._mirror.documents[people],
+            )
+            qualities = self.predictor.with_own_side(qualities, words, documents)
         else:
             qualities[wrote] = 1  # declared terms are the truth by definition
         return list(qualities.round(3).tolist())

@@ -156,8 +156,8 @@ class Propagator(Follower):
         self._admitted += len(newcomers)
 
     def _shows_popular(self) -> Mask:
-        topics = self.trackers.topics
-        return self.mirror.exists & topics.are_unreached() & (self.mirror.topics.own.sizes() == 0)
+        are_silent: Mask = self.mirror.topics.own.sizes() == 0
+        return self.mirror.exists & are_silent & self.trackers.topics.are_unreached()
 
     def _bring_up_to_date(self, people: Indices, due: Mask) -> Indices:
         """Recompute the stale among the people. Returns those who need a new profile."""

@@ -65,3 +65,25 @@ def test_a_restored_predictor_goes_on_as_if_it_had_never_stopped():
 
     assert restored.to_bytes() == steady.to_bytes()
     assert restored.examples == 100
+
+
+def test_thresholds_cut_the_published_quality_and_none_is_suggested_if_it_says_nothing():
+    actual = np.linspace(0, 1, 1_000)
+    timid = gating(0.1 + actual / 5, actual, criteria=[])
+    assert [row["min_quality"] for row in timid["thresholds"]] == [0, 0.15, 0.2, 0.25, 0.3]
+    assert timid["thresholds"][2]["served"] == pytest.approx(0.5, abs=0.01)
+    assert timid["thresholds"][2]["quality"] == pytest.approx(0.75, abs=0.01)
+    assert (timid["predicts"], timid["suggested_min_quality"]) == (True, 0.25)
+
+    blind = gating(np.random.default_rng(1).permutation(actual), actual, criteria=[])
+    assert (blind["predicts"], blind["suggested_min_quality"]) == (False, None)
+
+
+def test_own_words_never_make_a_profile_look_certain():
+    predictor, (features, actual) = QualityPredictor(), examples(100)
+    predictor.learn(features, actual)
+    words, documents = np.array([0, 12_000, 1e6]), np.array([0, 3, 5_000])
+
+    silent, handful, prolific = predictor.with_own_side(np.full(3, 0.2), words, documents)
+
+    assert 0.2 == silent < handful < prolific < actual.mean()

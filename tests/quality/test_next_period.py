@@ -56,9 +56,11 @@ def test_a_half_life_wins_where_the_subject_has_changed():
 
 
 def test_nothing_after_the_date_reaches_the_forecast():
-    _, runs = changing_on(75)
+    result, runs = changing_on(75)
 
     assert [run["profile"]["max"] for run in runs.values()] == [0, 0, 0, 0]
+    assert all(row["published"] > 0.5 > row["actual"] for row in result["calibration"])
+    assert sum(row["n"] for row in result["calibration"]) == result["n"]
 
 
 def test_wrong_dates_do_not_make_a_history_of_one_day():

@@ -54,7 +54,9 @@ def test_quality_tells_which_silent_people_are_inferred_rightly(new_store, play,
     assert quality[SILENT].mean() == pytest.approx(right[SILENT].mean(), abs=0.1)
     trusted = SILENT & (quality > np.median(quality[SILENT]))
     assert 3 * (~right[trusted]).mean() < (~right[SILENT & ~trusted]).mean()
-    assert quality[~SILENT].mean() < quality[SILENT].mean() + 0.1, "five mails prove little"
+    # Declared terms are certain, and five mails prove little.
+    of_writers = 1 if events is TERM_EVENTS else pytest.approx(quality[SILENT].mean(), abs=0.1)
+    assert quality[~SILENT].mean() == of_writers
     popular = json.loads(store.redis.get(f"{store.keys.namespace}:popular"))
     assert popular["quality"] == pytest.approx(0.25, abs=0.05)
 

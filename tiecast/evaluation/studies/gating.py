@@ -11,6 +11,8 @@ from tiecast.models.arrays import Floats
 Result = dict[str, Any]
 
 _CURVE = np.linspace(0.05, 1, 20).round(2)
+_LEAST_CORRELATION = 0.1
+_LEAST_SERVED = 0.25  # by the suggested threshold
 
 
 def spread(qualities: Floats) -> Result:
@@ -43,10 +45,18 @@ def gating(predicted: Floats, actual: Floats, criteria: Sequence[float]) -> Resu
         for part in np.array_split(order[::-1], 10)
     ]
     varies = np.ptp(predicted) > 0 and np.ptp(actual) > 0
+    correlation = float(np.corrcoef(predicted, actual)[0, 1]) if varies else None
+    # Chance alone gives a correlation of about 1 / sqrt(n).
+    predicts = (correlation or 0) > max(_LEAST_CORRELATION, 2 / len(actual) ** 0.5)
+    rows = thresholds(predicted, actual)
+    enough = [row["min_quality"] for row in rows if row["served"] >= _LEAST_SERVED]
     return {
         "n": len(actual),
         "mean": float(actual.mean()),
-        "correlation": float(np.corrcoef(predicted, actual)[0, 1]) if varies else None,
+        "correlation": correlation,
+        "predicts": predicts,
+        "thresholds": rows,
+        "suggested_min_quality": enough[-1] if predicts and len(enough) > 1 else None,
         "gain_at_25": _gain(ranked, 0.25),
         "gain_at_10": _gain(ranked, 0.1),
         "perfect_gain_at_25": _gain(np.sort(actual)[::-1], 0.25),
@@ -55,6 +65,25 @@ def gating(predicted: Floats, actual: Floats, criteria: Sequence[float]) -> Resu
         "gains": [[float(coverage), _gain(ranked, coverage)] for coverage in _CURVE],
         "criteria": [found for one in criteria if (found := classify(predicted, actual, one))],
     }
+
+
+def thresholds(predicted: Floats, actual: Floats) -> list[Result]:
+    """Whom each `min_quality` serves, and their true quality. A row that repeats is left out.
+
+    >>> for row in thresholds(np.array([0.12, 0.31]), np.array([0.25, 0.75])):
+    ...     print(row)
+    {'min_quality': 0.0, 'served': 1.0, 'quality': 0.5, 'n': 2}
+    {'min_quality': 0.15, 'served': 0.5, 'quality': 0.75, 'n': 1}
+    """
+    rows: list[Result] = []
+    for least in 0.0, *_CURVE.tolist():
+        served = actual[predicted.round(3) >= least]  # rounded as in a profile
+        if len(served) and (not rows or len(served) < rows[-1]["n"]):
+            share, quality = len(served) / len(actual), float(served.mean())
+            rows.append(
+                {"min_quality": least, "served": share, "quality": quality, "n": len(served)}
+            )
+    return rows
 
 
 def classify(predicted: Floats, actual: Floats, criterion: float) -> Result | None:

@@ -13,10 +13,11 @@ from scipy import sparse
 from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.fitting import fit_channel
 from tiecast.models.propagation.methods import Diffusion, Method, Paper
+from tiecast.models.propagation.propagation import Propagation
 from tiecast.models.propagation.rows import Rows
 from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.models.quality.live import FIRST_EXAMPLES, QualityPredictor
-from tiecast.models.quality.observations import Observations, sample_of
+from tiecast.models.quality.observations import Observations, Truth, sample_of
 from tiecast.models.quality.predictions import Predictions, predict, predict_alike
 
 FOLDS = 10
@@ -31,6 +32,20 @@ def assign_folds(people: int) -> Indices:
 def affordable(counts: sparse.csr_array) -> int:
     """How many people to infer by `paper` beside those tested. Each costs much of the graph."""
     return int(np.clip(_TIES_TO_CROSS // max(counts.nnz, 1), _FEWEST, _MOST))
+
+
+def published_quality(
+    propagation: Propagation, truth: Truth, taught: Predictions, predictions: Predictions
+) -> tuple[QualityPredictor, Floats]:
+    """The service's predictor, learned from the people of `truth`, and what it says of others."""
+    predictor = QualityPredictor()
+    predictor.learn(taught.features[taught.reached], taught.qualities[taught.reached])
+    predicted = predictor.predict(predictions.features)
+    if predicted is None:
+        return predictor, np.full(len(predictions.reached), np.nan)
+    if not predictions.reached.all():
+        predicted[~predictions.reached] = predict_alike(propagation.popular, truth).qualities.mean()
+    return predictor, predicted
 
 
 class Outcome(NamedTuple):
@@ -67,16 +82,7 @@ def run_round(
         everyone = np.concatenate((examples, tested))
         both = predict(propagation, ties, everyone, observations.truth_of(everyone))
         taught, predictions = both.rows(slice(len(examples))), both.rows(slice(len(examples), None))
-        predictor = QualityPredictor()
-        predictor.learn(taught.features[taught.reached], taught.qualities[taught.reached])
-        predicted = predictor.predict(predictions.features)
-        if predicted is None:
-            predicted = np.full(len(tested), np.nan)
-        elif not predictions.reached.all():
-            of_popular = predict_alike(
-                propagation.popular, seen.truth_of(examples)
-            ).qualities.mean()
-            predicted[~predictions.reached] = of_popular
+        predicted = published_quality(propagation, seen.truth_of(examples), taught, predictions)[1]
         return Outcome(predictions, predicted, examples, taught.qualities)
 
     common = predict_alike(seen.active @ seen.vectors, observations.truth_of(tested))

@@ -90,7 +90,8 @@ class Regression:
         recall = terms.gather("paper", lambda outcome: outcome.predictions.recall)
         precision = terms.gather("paper", lambda outcome: outcome.predictions.precision)
         # What was predicted is C, so it is not calibrated to either of these.
-        unscaled: Result = {"calibration_error": None, "deciles": []}
+        unscaled: Result = {"calibration_error": None, "deciles": [], "thresholds": []}
+        unscaled["suggested_min_quality"] = None
         return {
             "qr": gating(predicted, recall, _TERM_CRITERIA) | unscaled,
             "qp": gating(predicted, precision, _TERM_CRITERIA) | unscaled,
