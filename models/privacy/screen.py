@@ -14,12 +14,21 @@ from tiecast.models.text.lexicon import Document
 from tiecast.models.text.spellings import Spellings
 
 # A word that may announce a credential, and the text in which it does: "the PIN is 1234".
-_ALWAYS_ANNOUNCES = ("password", "passwords", "passcode", "passphrase", "passwd", "passwort", "pwd")
-_ANNOUNCES = (*_ALWAYS_ANNOUNCES, "kennwort", "contraseña", "pw", "pin", "token", "secret", "key")
+_ALWAYS_ANNOUNCES = (
+    "password",
+    "passwords",
+    "passcode",
+    "passphrase",
+    "passwd",
+    "passwort",
+    "kennwort",
+    "contraseña",
+)
+_ANNOUNCES = (*_ALWAYS_ANNOUNCES, "pw", "pwd", "pin", "token", "secret", "key")
 _ANNOUNCEMENT = re.compile(
-    rf"(?:{'|'.join(_ALWAYS_ANNOUNCES)}|kennwort|contraseña)\b[^\n.:=]{{0,40}}?"
+    rf"(?:{'|'.join(_ALWAYS_ANNOUNCES)})\b[^\n.:=]{{0,40}}?"
     r"(?:[:=]|\b(?:is|ist|lautet|es|was|will be|set to|changed to)\b)"
-    r"|\b(?:pw|pin|secret|(?:api|access|auth|secret|licen[cs]e)[ _-]?(?:key|token))\s{0,3}"
+    r"|\b(?:pwd?|pin|secret|(?:api|access|auth|secret|licen[cs]e)[ _-]?(?:key|token))\s{0,3}"
     r"(?:[:=]|is\b)|\btoken\s{0,3}[:=]|private key-----"
 )
 _DROPPED, _TELLING, _ANNOUNCING, _ALWAYS_ANNOUNCING = 1, 2, 4, 8
