@@ -69,11 +69,12 @@ def address_entries(person: str) -> dict[str, dict[str, int]]:
     return {f"{part} {person}": {ADDRESS_PARTS: 0} for part in wanted}
 
 
-def search_people(store: Store, text: str) -> list[tuple[str, str | None]]:
+def search_people(store: Store, text: str, exact: str) -> list[tuple[str, str | None]]:
     """(person, display name) of those with a word that starts with each word of the text.
 
-    Whole words come before beginnings. Only people who have a profile are found, and at most
-    5,000 for each word. An app's Redis user may call this.
+    First comes `exact`, the stored name that the whole text stands for, then those with whole
+    words. Only people who have a profile are found, and at most 5,000 for each word. An app's
+    Redis user may call this.
     """
     words, start = name_parts(text)[:8], text.strip().lower()
     pipeline = store.redis.pipeline(transaction=False)
@@ -88,14 +89,14 @@ def search_people(store: Store, text: str) -> list[tuple[str, str | None]]:
             for (key, _), members in zip(ranges, pipeline.execute(), strict=True)
             for member in members
         }
+        | {exact}
     )
-    if not people:
-        return []
     listed = store.redis.zmscore(store.keys.public(_LISTED), people)
     found = []
     for person, name, score in zip(people, read_display_names(store, people), listed, strict=True):
         parts = name_parts(f"{person} {name or ''}")
-        if score is not None and all(any(p.startswith(word) for p in parts) for word in words):
+        has_words = all(any(part.startswith(word) for part in parts) for word in words)
+        if score is not None and (has_words or person == exact):
             whole = sum(word in parts for word in words)
-            found.append((person != start, -whole, person, name))
+            found.append((person != exact, -whole, person, name))
     return [(person, name) for _, _, person, name in sorted(found)]

@@ -104,7 +104,7 @@ class Identities(dict[str, str | None]):
         )
         # People who match a pattern under one of their names. Hashes are learned as they come.
         self._ties_only_people = {
-            person for alias, person in self.aliases.items() if self._ties_only.match(alias)
+            person for alias, person in self.aliases.items() if self.matches_ties_only(alias)
         }
         self._causes: dict[str, Cause] = {}
         vars(self).pop("screen", None)
@@ -124,7 +124,7 @@ class Identities(dict[str, str | None]):
         ):
             is_automatic = is_left_out(name, (), settings.keep_automatic)
             self._causes[name] = "automatic" if is_automatic else "outsider"
-        if self._ties_only.match(name):
+        if self.matches_ties_only(name):
             self._ties_only_people.add(person)
         self[name] = None if name in self._causes else person
         return self[name]
@@ -188,8 +188,12 @@ class Identities(dict[str, str | None]):
         return (
             person in self._ties_only_people
             or self._is_listed("ties-only", person)
-            or (bool(self.rules["ties-only-patterns"]) and bool(self._ties_only.match(person)))
+            or (bool(self.rules["ties-only-patterns"]) and self.matches_ties_only(person))
         )
+
+    def matches_ties_only(self, name: str) -> bool:
+        """Whether a normalised name, in clear, matches one of the patterns of `ties_only`."""
+        return self._ties_only.match(name) is not None
 
     def _is_listed(self, rule: Literal["excluded", "ties-only"], person: str) -> bool:
         return bool(self.rules[rule]) and self.digest(person) in self.rules[rule]

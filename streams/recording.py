@@ -19,7 +19,7 @@ from tiecast.streams.events import (
     rename_people,
 )
 from tiecast.streams.identity import Identities
-from tiecast.streams.redaction import TextReducer, left_out_address
+from tiecast.streams.redaction import TextReducer, drop_content, left_out_address
 
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -67,7 +67,7 @@ class Anonymiser:
                 event, "public", False
             )
             if private or self._identities.is_ties_only(author):
-                _drop_content(event)
+                drop_content(event)
             rename_people(event, self._pseudonym)
             self._replace_content(event)
             yield event
@@ -121,8 +121,3 @@ class Anonymiser:
 
     def _is_nameless(self, words: str) -> bool:
         return "@" not in words and self._name_parts.isdisjoint(_WORD.findall(words.lower()))
-
-
-def _drop_content(event: Event) -> None:
-    for field in fields_holding(type(event), Holds.TEXT, Holds.TERMS, Holds.LABEL):
-        setattr(event, field, None)

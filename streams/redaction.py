@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tiecast.streams.events import Event, Holds, Message, fields_holding, rename_people
+from tiecast.streams.events import Event, Holds, Message, Preference, fields_holding, rename_people
 from tiecast.streams.identity import keyed_name
 
 if TYPE_CHECKING:
@@ -14,6 +14,11 @@ if TYPE_CHECKING:
 def left_out_address(tag: str) -> str:
     """An address that every store leaves out, unless it keeps automatic senders of any domain."""
     return f"noreply+{tag}@hidden.invalid"
+
+
+def drop_content(event: Event) -> None:
+    for field in fields_holding(type(event), Holds.TEXT, Holds.TERMS, Holds.LABEL):
+        setattr(event, field, None)
 
 
 class TextReducer:
@@ -61,7 +66,7 @@ class NameHasher:
     """Replaces a decoded event's people, and its ids, by keyed hashes. Display names go.
 
     A worker cannot tell a hashed robot or outsider, so those who are `left_out` get an address
-    that it can.
+    that it can. Nor can it match a pattern, so the content of the `ties_only` goes here.
 
     >>> from tiecast.streams.events import Tie
     >>> tie = Tie(0, user="ann", other="robot")
@@ -70,10 +75,17 @@ class NameHasher:
     (True, True)
     """
 
-    def __init__(self, secret: str, left_out: Callable[[str], bool]) -> None:
-        self._secret, self._left_out = secret, left_out
+    def __init__(
+        self,
+        secret: str,
+        left_out: Callable[[str], bool],
+        ties_only: Callable[[str], bool] | None = None,
+    ) -> None:
+        self._secret, self._left_out, self._ties_only = secret, left_out, ties_only
 
     def __call__(self, event: Event) -> None:
+        if self._ties_only and not isinstance(event, Preference) and self._ties_only(event.author):
+            drop_content(event)
         for field in fields_holding(type(event), Holds.ID):
             if (value := getattr(event, field)) not in (None, ""):
                 setattr(event, field, keyed_name(str(value), self._secret))

@@ -132,7 +132,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
         if not write:
             return Store.open(self.redis_url(), self.namespace)
-        from tiecast.streams.ingest.identity_rules import add_rules, keep_choices
+        from tiecast.streams.ingest.identity_rules import add_rules
 
         # All that can be wrong with the settings shows before `fresh` deletes anything.
         as_store_settings(self.shaping())
@@ -149,8 +149,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
             rules = self.identities(store), aliases, self.excluded, self.ties_only, self.sensitive
             store.atomically(lambda transaction: add_rules(transaction, *rules))
         if choices:
-            identities = self.identities(store)
-            store.atomically(lambda transaction: keep_choices(transaction, identities, choices))
+            from tiecast.streams.ingest.preferences import adopt_choices
+
+            adopt_choices(store, self.identities(store), choices)
         if self.model:
             store.atomically(lambda transaction: pin(transaction, model))
         return store

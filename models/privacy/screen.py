@@ -79,7 +79,9 @@ class Screen:
         np.bitwise_or.at(found, rows[flagged], entries[flagged])
         emptied = private & (found & _TELLING > 0)
         paired = self._may_have_phrase(rows, phrase_words[bags.words], len(bags))
-        for row in np.flatnonzero(private & ~emptied & (paired | (found & _ANNOUNCING > 0))):
+        for row in np.flatnonzero(
+            private & ~emptied & (paired | (found & _ANNOUNCING > 0))
+        ).tolist():
             document = documents[row] if documents else Document()
             if document.terms or not (document.title or document.body):
                 emptied[row] = paired[row] or found[row] & _ALWAYS_ANNOUNCING

@@ -18,7 +18,7 @@ from tiecast.state.identities import (
     write_extra_sensitive,
 )
 from tiecast.state.people import WRITERS, Group, is_enrolled, read_people
-from tiecast.state.preferences import Choices, read_choices, write_choices
+from tiecast.state.preferences import Choices, read_choices
 from tiecast.state.redis.transaction import Transaction
 from tiecast.streams.identity import Identities, compile_patterns, is_pattern
 
@@ -82,21 +82,6 @@ def _add_list(
                 people = list(filter(compile_patterns([name]).match, people))
         _refuse_history(transaction, name, people[:1], groups, rules[0])
         set_rule(transaction, rule, member)
-
-
-def keep_choices(
-    transaction: Transaction, identities: Identities, choices: Mapping[str, Choices]
-) -> None:
-    """Give a new store the preferences of the one before, under its own secret and aliases."""
-    kept: dict[str, Choices] = {}
-    for name, chosen in choices.items():
-        if person := identities[name]:
-            kept[person] = chosen.joined(kept.get(person, chosen))
-    write_choices(transaction, kept)
-    for person, chosen in kept.items():
-        if transaction.settings.opt_in and chosen.preferences.volunteer:
-            set_rule(transaction, "volunteers", person)
-    note_new_rules(transaction)
 
 
 def make_alias(transaction: Transaction, identities: Identities, alias: str, person: str) -> None:

@@ -57,11 +57,11 @@ def lines(events):
     return "".join(json.dumps(event) + "\n" for event in events)
 
 
-def published(store):
+def published(store, model=True):
     """All that an app's Redis user can read, and the exports of profiles and topics, as text."""
     keys = {key.decode() for key in store.redis.scan_iter(store.keys.public("*"), count=10_000)}
     found = [list(export(store, what)) for what in ("people", "topics", "tag-topics")]
     for key in sorted(key for key in keys if not key.startswith(store.keys.private(""))):
         command, *arguments = _READS[store.redis.type(key)]
         found.append([key, store.redis.execute_command(command, key, *arguments)])
-    return repr([found, store.redis.hgetall(store.keys.private("model"))]).lower()
+    return repr([found, model and store.redis.hgetall(store.keys.private("model"))]).lower()

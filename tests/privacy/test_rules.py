@@ -136,6 +136,12 @@ def test_a_producer_that_hashes_and_reduces_sends_no_name():
         assert b"zubiri" not in encode(one).lower()
 
 
+def test_a_producer_that_hashes_drops_what_a_worker_could_not_tell_is_ties_only():
+    mail = event(type="email", sender="counsel.lee", recipients=["bob"], text="walrus")
+    NameHasher("secret", lambda name: False, ties_only=lambda name: "counsel" in name)(mail)
+    assert (mail.text, len(mail.recipients)) == (None, 1)
+
+
 @pytest.mark.parametrize("number", [2**64, -(2**63) - 1, 10**40])
 def test_an_id_of_any_size_has_a_fingerprint(number):
     ties = [event(type="tie", user="a", other="b", id=one) for one in (number, number + 1)]

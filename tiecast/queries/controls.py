@@ -56,7 +56,8 @@ class Controls(ABC):
     def search_people(self, text: str, *, limit: int = 10, offset: int = 0) -> list[NamedPerson]:
         """By the start of any words of an address or a display name, best first."""
         wanted = page(limit, offset)
-        return [NamedPerson(*found) for found in search_people(self.store, text)[wanted]]
+        found = search_people(self.store, text, exact=self.stored_name(text))
+        return [NamedPerson(*one) for one in found[wanted]]
 
     def display_names(self, people: Iterable[str]) -> list[str | None]:
         """For people as results name them, in their order."""
