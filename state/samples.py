@@ -76,13 +76,6 @@ def read_sampled_mail(reader: Reader, wanted: Sequence[tuple[str, int]]) -> list
     return [list(map(_decode, members)) for members in _read(reader, wanted)]
 
 
-def read_samples(
-    reader: Reader, wanted: Sequence[tuple[str, int]]
-) -> list[list[tuple[int, bytes]]]:
-    """As `read_sampled_mail`, only the days and packed bags."""
-    return [[(one.day, one.bag) for one in some] for some in read_sampled_mail(reader, wanted)]
-
-
 def erase_samples(transaction: Transaction, person: str) -> None:
     transaction.write("UNLINK", transaction.keys.private("sample", person))
 

@@ -95,7 +95,7 @@ class Ingest:
 
     def change(self, fill: Callable[[Merge], None]) -> None:
         """Commit something other than a batch, such as an erasure."""
-        self.store.atomically(lambda transaction: fill(self._begin(transaction)))
+        self.store.atomically(lambda transaction: fill(self.begin(transaction)))
 
     def _commit(self, batch: Batch, turn: Callable[[], object], outcome: Outcome) -> None:
         """An unexpected exception is narrowed, by halves, to the event that is then rejected."""
@@ -142,7 +142,7 @@ class Ingest:
             raise error from None  # the first exception's message may quote its event
 
     def _fill(self, batch: Batch, turn: Callable[[], object], transaction: Transaction) -> Merge:
-        merge = self._begin(transaction)
+        merge = self.begin(transaction)
         # 1. Commit only as the partitions' owner, from the offsets last committed.
         self._offsets.advance(transaction, batch.offsets)
         # 2. Keep the events that are new.
@@ -157,7 +157,7 @@ class Ingest:
         turn()
         # 4. Commit erasures and consent first, so that their place in the batch is irrelevant.
         self._forget_first([event.user for event, _ in events["forget"]])
-        merge_preferences(merge, events["preference"], self._begin)
+        merge_preferences(merge, events["preference"], self.begin)
         # 5. Bring busy people up to a new model here, where nothing can conflict with it.
         self._reexpress_authors(batch)
         # 6. Weigh the other events against what is stored, and add everything to the sums.
@@ -179,7 +179,7 @@ class Ingest:
         add_days(transaction, _days_of(applied))
         return merge
 
-    def _begin(self, transaction: Transaction) -> Merge:
+    def begin(self, transaction: Transaction) -> Merge:
         """A merge under the current model and identity rules. It commits only while they hold."""
         version = read_rules_version(transaction)
         if version != self._rules_version or not version:
@@ -189,6 +189,8 @@ class Ingest:
             self._rules_version = version
         sums = TopicSums(self._lexicon, self.model.topics, self.store.settings.half_life)
         return Merge(transaction, self._identities, sums)
+
+    _begin = begin
 
     def _forget_first(self, names: list[str]) -> None:
         if due := [name for name in names if not is_forgotten(self._identities, name)]:
@@ -205,7 +207,7 @@ class Ingest:
             self.store.atomically(partial(self._reexpress, stale))
 
     def _reexpress(self, people: list[str], transaction: Transaction) -> None:
-        self._begin(transaction)
+        self.begin(transaction)
         reexpress(transaction, self.model, self._lexicon, people)
 
 
