@@ -1,0 +1,1 @@
+"""Each person's specific words and phrases, under the privacy rules."""
