@@ -11,7 +11,7 @@ from itertools import islice
 from typing import Literal
 
 import msgspec
-from xxhash import xxh3_64_hexdigest, xxh32_hexdigest
+from xxhash import xxh32_hexdigest
 
 from tiecast.state.profiles import Profile
 from tiecast.state.redis.store import Store
@@ -27,14 +27,6 @@ MILLION = 1_000_000
 NAMES = "names"
 ALIKE = "alike"
 _SIGNATURE_LENGTH = 6
-
-
-class Item(msgspec.Struct, frozen=True):
-    """A bookmarked page or a public file, as a member of a topic's sorted set."""
-
-    kind: Literal["page", "file"]
-    address: str
-    title: str
 
 
 def traits_of(profile: Profile) -> Traits:
@@ -62,18 +54,6 @@ def who_key(subject: str) -> str:
     return f"who:{subject}"
 
 
-def items_key(subject: str) -> str:
-    return f"items:{subject}"
-
-
-def seen_key(person: str) -> str:
-    return f"seen:{person}"
-
-
-def item_id(kind: str, address: str) -> str:
-    return xxh3_64_hexdigest(f"{kind}:{address}".encode())
-
-
 def signature(traits: Iterable[int | str]) -> str:
     """A prefix that sorts people with the same strongest interests next to each other.
 
@@ -96,11 +76,6 @@ def read_listed(store: Store, section: Section) -> list[str]:
     """Everyone, or every item, that has a listing, sorted."""
     entries = store.redis.hscan_iter(store.keys.private("catalogue", section), count=2_000)
     return sorted({name.decode() for name, _ in entries})
-
-
-def have_seen(store: Store, person: str, ids: list[str]) -> list[bool]:
-    scores = store.redis.zmscore(store.keys.public(seen_key(person)), ids)
-    return [score is not None for score in scores]
 
 
 def relist(transaction: Transaction, section: Section, listings: Mapping[str, Listing]) -> None:

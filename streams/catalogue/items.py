@@ -1,125 +1,159 @@
-"""Who holds each public page and file, and where the catalogue lists it."""
+"""Where the catalogue lists each public page, file and thread."""
 
-import bisect
-import heapq
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import msgspec
-import numpy as np
 
 from tiecast.models.model import Model
+from tiecast.models.privacy.interests import phrases_of
 from tiecast.models.text.lexicon import Lexicon
-from tiecast.state.catalogue import (
-    MILLION,
-    Item,
-    Listing,
-    item_id,
-    items_key,
-    seen_key,
-    topic_subject,
-)
+from tiecast.state.catalogue import MILLION, Listing, relist
 from tiecast.state.changelog import Changes
-from tiecast.state.files import file_id, read_all_parts, read_file_records, scan_files
-from tiecast.state.posts import read_posts, scan_posts
+from tiecast.state.items import (
+    KINDS,
+    POPULAR,
+    Item,
+    ItemDocument,
+    item_id,
+    item_name,
+    newest_key,
+    read_documents,
+    read_first,
+    topic_items_key,
+    unwanted_key,
+    word_key,
+    write_documents,
+    write_holders,
+)
+from tiecast.state.preferences import Preferences, read_preferences, scan_preferences
 from tiecast.state.redis.store import Store
+from tiecast.state.redis.transaction import Transaction
+from tiecast.streams.catalogue.descriptions import describe
+from tiecast.streams.catalogue.holdings import Holdings, Touched
 
-# A rebuild lists this many pages, the most bookmarked; later bookmarks add to them.
-MAX_PAGES = 50_000
-_POSTS_READ_PER_PAGE = 5
-_LEAST_SHARE = 0.15
-_WORDS_FOR_HALF_WEIGHT = 3
-_LONGEST_TITLE = 300
-
-_Described = tuple[Item, Sequence[str], list[str | bytes]]  # with its holders and its documents
+_TERMS_FOR_HALF_WEIGHT = 3
 
 
-class ItemIndex:
-    """Items are named `page:URL` and `file:NAME`."""
+class ItemLister:
+    """Items go by `item_name`. Whatever `absorb` names must later be given to `write`."""
 
-    def __init__(self, store: Store, model: Model) -> None:
+    def __init__(self, store: Store) -> None:
+        self.holdings = Holdings(store)
         self._store = store
-        self._model = model
         self._lexicon = Lexicon()
-        self._holders: dict[str, list[str]] = defaultdict(list)
-
-    def load(self) -> list[str]:
-        """Read everything, and name the items to list."""
-        for user, posts in scan_posts(self._store):
-            for post in posts:
-                self._holders[post.url].append(user)
-        pages = heapq.nsmallest(MAX_PAGES, self._holders, lambda u: (-len(self._holders[u]), u))
-        files = (record.name for record in scan_files(self._store))
-        return [f"page:{url}" for url in pages] + [f"file:{name}" for name in files]
+        self._unwanted = Unwanted(scan_preferences(store))
+        self._changed: Touched = {}  # since each item was last written
 
     def absorb(self, changes: Changes) -> list[str]:
-        """Reread what changed, and name the items to list again."""
-        for (user, url), post in zip(
-            changes.posts, read_posts(self._store, changes.posts), strict=True
-        ):
-            holders = self._holders[url]
-            at = bisect.bisect_left(holders, user)
-            holders[at : bisect.bisect_right(holders, user)] = [user] if post else []
-            if not holders:
-                del self._holders[url]
-        return [f"page:{url}" for _, url in changes.posts] + [f"file:{f}" for f in changes.files]
+        touched = self.holdings.absorb(changes)
+        for name in self._follow_preferences(changes):
+            touched.setdefault(name, set())
+        for name, people in touched.items():
+            known = self._changed.get(name, set())
+            self._changed[name] = None if people is None or known is None else known | people
+        return list(touched)
 
-    def listings(self, names: Sequence[str]) -> dict[str, Listing]:
-        """An item scores its share of a topic, more for more words and for more holders."""
-        listings: dict[str, Listing] = {name: {} for name in names}
-        described = self._pages(_addresses(names, "page:")) + self._files(
-            _addresses(names, "file:")
+    def named_by(self, missed: Changes) -> list[str]:
+        """The items that changed before the holdings were read."""
+        return [
+            *(item_name("page", url) for _, url in missed.posts),
+            *(item_name("file", file) for file in missed.files),
+            *(item_name("thread", thread) for thread in missed.threads),
+            *self._follow_preferences(missed),
+        ]
+
+    def doubt(self, names: Iterable[str]) -> None:
+        """Have `write` compare all the holders of these items with what is published."""
+        self._changed.update(dict.fromkeys(names))
+
+    def _follow_preferences(self, changes: Changes) -> list[str]:
+        """The items that some people no longer want, or may want again."""
+        people = list(dict.fromkeys(changes.preferences + changes.forgotten))
+        if not people:
+            return []
+        preferences = read_preferences(self._store, people)
+        self._unwanted.update(dict(zip(people, preferences, strict=True)))
+        stems = {min(stems) for one in preferences for stems in _hidden_phrases(one)}
+        keys = [*map(unwanted_key, people), *(word_key(k, stem) for k in KINDS for stem in stems)]
+        items = sorted({item for some in read_first(self._store, keys) for item in some})
+        found = read_documents(self._store, items).values()
+        return [
+            *(item_name(one.kind, one.address) for one in found),
+            *(
+                item_name(k, address)
+                for one in preferences
+                for address in one.dismissed
+                for k in KINDS
+            ),
+        ]
+
+    def write(self, transaction: Transaction, model: Model, names: Sequence[str]) -> None:
+        holders = {name: some for name in names if (some := self.holdings.holders(name))}
+        documents = describe(self._store, model, self._lexicon, holders)
+        ids = {name: item_id(name) for name in names}
+        listings = {name: self._listing(ids[name], documents.get(name)) for name in names}
+        relist(transaction, "items", listings)
+        write_documents(transaction, {ids[name]: documents.get(name) for name in names})
+        write_holders(
+            transaction,
+            {ids[name]: holders.get(name, {}) for name in names},
+            {ids[name]: self._changed.get(name, set()) for name in names},
         )
-        if self._model.topics is None or not described:
-            return listings
-        bags = self._lexicon.unpack(one for *_, some in described for one in some)
-        starts = np.cumsum([0] + [len(some) for *_, some in described[:-1]])
-        weights = np.add.reduceat(self._model.topics.infer(bags).weights.toarray(), starts)
-        words = np.add.reduceat(bags.sizes, starts)
-        shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1)
-        for (item, holders, _), row, size in zip(described, shares, words.tolist(), strict=True):
-            scale = MILLION * math.log2(1 + len(holders)) * size / (size + _WORDS_FOR_HALF_WEIGHT)
-            topics = np.flatnonzero(row >= _LEAST_SHARE).tolist()
-            scores = {
-                items_key(topic_subject(self._model.version, topic)): round(row[topic] * scale)
-                for topic in topics
-            }
-            if scores:
-                listings[f"{item.kind}:{item.address}"] = {
-                    msgspec.json.encode(item).decode(): scores,
-                    item_id(item.kind, item.address): dict.fromkeys(map(seen_key, holders), 0),
-                }
-        return listings
+        for name in names:
+            self._changed.pop(name, None)
 
-    def _pages(self, urls: list[str]) -> list[_Described]:
-        readers = {url: self._holders.get(url, [])[:_POSTS_READ_PER_PAGE] for url in urls}
-        posts = defaultdict(list)
-        for post in read_posts(self._store, [(u, url) for url in urls for u in readers[url]]):
-            if post:
-                posts[post.url].append(post)
-        return [
-            (
-                Item("page", url, next((p.title for p in some if p.title), "")[:_LONGEST_TITLE]),
-                self._holders[url],
-                [post.content for post in some],
+    def _listing(self, item: str, document: ItemDocument | None) -> Listing:
+        if document is None:
+            return {}
+        kind, terms = document.kind, document.terms
+        # In steps, so that one more holder seldom rewrites the item under each of its words.
+        boost = MILLION * document.holders.bit_length()
+        by_id = {word_key(kind, stem): round(weight * boost) for stem, weight in terms.items()}
+        by_id |= {POPULAR: document.holders, newest_key(kind): math.floor(document.time)}
+        by_id |= dict.fromkeys(map(unwanted_key, self._unwanted.by_whom(document)), 0)
+        scale = MILLION * math.log2(1 + document.holders) * len(terms)
+        scale /= len(terms) + _TERMS_FOR_HALF_WEIGHT
+        by_topic = {
+            topic_items_key(document.model, topic): round(share * scale)
+            for topic, share in document.topics.items()
+        }
+        member = msgspec.json.encode(Item(kind, document.address, document.title)).decode()
+        return {item: by_id, member: by_topic} if by_topic else {item: by_id}
+
+
+class Unwanted:
+    """Who dismissed an item, or hid an interest that it is about.
+
+    An app may not read preferences, so the catalogue publishes their effect and not their words.
+    """
+
+    def __init__(self, preferences: dict[str, Preferences]) -> None:
+        self._preferences: dict[str, Preferences] = {}
+        self._by_address: dict[str, set[str]] = defaultdict(set)
+        # A hidden phrase is filed under the least of its stems.
+        self._by_stem: dict[str, set[tuple[str, frozenset[str]]]] = defaultdict(set)
+        self.update(preferences)
+
+    def update(self, preferences: dict[str, Preferences]) -> None:
+        for person, new in preferences.items():
+            old = self._preferences.get(person, Preferences())
+            self._preferences[person] = new
+            for one, change in (old, set.discard), (new, set.add):
+                for address in one.dismissed:
+                    change(self._by_address[address], person)
+                for stems in _hidden_phrases(one):
+                    change(self._by_stem[min(stems)], (person, stems))
+
+    def by_whom(self, item: ItemDocument) -> list[str]:
+        people = set(self._by_address.get(item.address, ()))
+        for stem in self._by_stem.keys() & item.terms.keys() if self._by_stem else ():
+            people.update(
+                person for person, stems in self._by_stem[stem] if stems <= item.terms.keys()
             )
-            for url, some in posts.items()
-        ]
-
-    def _files(self, names: list[str]) -> list[_Described]:
-        records = read_file_records(self._store, names)
-        readers = read_all_parts(self._store, [file_id(name) for name in names])
-        return [
-            (
-                Item("file", name, record.title[:_LONGEST_TITLE]),
-                sorted(user for user, part in parts.items() if part.opened is not None),
-                [record.bag],
-            )
-            for name, record, parts in zip(names, records, readers, strict=True)
-            if record and record.bag is not None
-        ]
+        return sorted(people)
 
 
-def _addresses(names: Sequence[str], kind: str) -> list[str]:
-    return [name.removeprefix(kind) for name in names if name.startswith(kind)]
+def _hidden_phrases(preferences: Preferences) -> list[frozenset[str]]:
+    return [stems for interest in preferences.hidden for stems in phrases_of(interest)]
