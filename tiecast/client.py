@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import nullcontext
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -18,6 +19,7 @@ from tiecast.queries.results import (
     Match,
     RankedText,
     Recommendation,
+    Recommendations,
     Tie,
     Topic,
 )
@@ -25,6 +27,7 @@ from tiecast.queries.subscription import Subscription
 from tiecast.settings import Settings
 from tiecast.state import published
 from tiecast.state.catalogue import topic_subject
+from tiecast.state.items import Kind
 from tiecast.state.model_keys import read_model
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE
 from tiecast.state.redis.store import Store
@@ -185,17 +188,30 @@ class Client(Controls):
         """People with like interests; the score is a cosine."""
         return similar.find_similar(self.store, *self._known(person))[page(limit, offset)]
 
-    def recommend(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Recommendation]:
-        """Public files and bookmarked pages that someone has not opened or bookmarked."""
-        name, profile = self._known(person)
-        interests = {one.topic: one.score for one in profile.interests}
-        items = recommend.find_items(self.store, profile.model, interests)
-        return cut(recommend.unseen(self.store, name, items), page(limit, offset))
+    def recommend(
+        self,
+        person: str,
+        *,
+        since: float | datetime | None = None,
+        kind: Kind | None = None,
+        exclude: Iterable[str] = (),
+        use_ties: bool = True,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Recommendations:
+        """Public pages, files and threads that someone has not seen, each with its reasons.
+
+        `exclude` takes addresses. What their contacts hold counts too, unless `use_ties` is false
+        or the Redis user may not read ties. An empty answer has a `cause`.
+        """
+        wanted, (name, profile) = page(limit, offset), self._known(person)
+        scope = recommend.Scope(self.store, name, since, kind, lookups.several(exclude))
+        return recommend.recommend_items(scope, profile, wanted, use_ties=use_ties)
 
     def items(self, topic: int, *, limit: int = 10, offset: int = 0) -> list[Recommendation]:
-        """The public files and bookmarked pages of a topic."""
-        items = recommend.find_items(self.store, self.topic(topic).model, {topic: 1.0})
-        return cut(items, page(limit, offset))
+        """The public pages, files and threads of a topic."""
+        model = self.topic(topic).model
+        return recommend.items_of_topic(self.store, model, topic, page(limit, offset))
 
     def rank(self, person: str, texts: Iterable[str]) -> list[RankedText]:
         """The caller's own candidates, best for this person first. The texts are not stored."""

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
         Lookup,
         Match,
         RankedText,
-        Recommendation,
+        Recommendations,
         Tie,
         Topic,
     )
@@ -148,19 +148,26 @@ def similar_command(client: "Client", person: str, **paging: int) -> list["Match
     return client.similar(person, **paging)
 
 
-def _describe_recommend(items: list["Recommendation"]) -> Iterator[str]:
+def _describe_recommend(items: "Recommendations") -> Iterator[str]:
     for item in items:
-        yield f"{item.score:6.3f}  {item.kind}  {item.title}  {item.address}"
+        yield f"{item.score:7.3g}  {item.kind}  {item.title}  {item.address}"
+        yield f"{'':9}{'; '.join(reason.text for reason in item.reasons)}"
 
 
 @click.command("recommend")
 @click.argument("person")
+@click.option("--since", type=click.DateTime(), metavar="DATE", help="Only what is as new, in UTC.")
+@click.option("--kind", type=click.Choice(["page", "file", "thread"]), help="Only this kind.")
+@click.option("--exclude", multiple=True, metavar="ADDRESS", help="An item to leave out.")
 @limit_option
 @offset_option
 @answering(_describe_recommend)
-def recommend_command(client: "Client", person: str, **paging: int) -> list["Recommendation"]:
-    """Suggest pages and public files that a person has not seen."""
-    return client.recommend(person, **paging)
+def recommend_command(client: "Client", person: str, **options: Any) -> "Recommendations":
+    """Suggest public pages, files and threads that a person has not seen."""
+    items = client.recommend(person, **options)
+    if items.cause:
+        click.echo(items.cause, err=True)
+    return items
 
 
 def _describe_rank(texts: list["RankedText"]) -> Iterator[str]:
@@ -198,6 +205,7 @@ _QUESTIONS = {
     "topics": ("topics", "[TAG]"),
     "trending": ("trending", ""),
     "popular": ("popular", ""),
+    "search": ("search", "PREFIX"),
     "related": ("related", "TAG"),
     "users": ("users", "TAG..."),
     "urls": ("urls", "TAG..."),
@@ -250,6 +258,7 @@ def tags_command(
     topics [TAG]        all topics, or those with a tag, by support (the default)
     trending            topics with more posts this week than usual
     popular             tags, by their posts
+    search PREFIX       tags that start so, by their posts
     related TAG         tags, by the posts they share with this one
     users TAG...        who has posts with all these tags
     urls TAG...         URLs posted with all these tags

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tiecast.state.items import Kind
 from tiecast.state.profiles import Profile
 
 
@@ -102,14 +103,34 @@ class Match(Struct, frozen=True, omit_defaults=True):
     shared: list[str] = []  # from `similar`: keywords that both profiles show
 
 
-class Recommendation(Struct, frozen=True):
-    """A bookmarked page or a public file, and the topic that counts most for it."""
+Signal = Literal["words", "topic", "holders", "contacts", "popular"]
 
-    kind: Literal["page", "file"]
+
+class Reason(Struct, frozen=True):
+    """A signal's share of an item's score. `text` is ready to show, and never names a person."""
+
+    signal: Signal
+    share: float
+    text: str
+
+
+class Recommendation(Struct, frozen=True):
+    """A public item. `time` is when it was last bookmarked, opened or posted to."""
+
+    kind: Kind
     address: str
     title: str
     score: float
-    topic: int
+    topic: int | None
+    time: float
+    holders: int
+    reasons: list[Reason]
+
+
+class Recommendations(list[Recommendation]):
+    """The best first. If there is none, `cause` says why."""
+
+    cause: str | None = None
 
 
 class RankedText(Struct, frozen=True):
