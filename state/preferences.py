@@ -1,6 +1,6 @@
 """People's own say. The latest event decides each interest, each item and each switch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, TypeVar
 
 import msgspec
@@ -35,12 +35,13 @@ class Choices(msgspec.Struct, array_like=True):
     items: dict[str, Choice] = {}
     switches: dict[Switch, Choice] = {}
 
-    def joined(self, other: "Choices") -> "Choices":
-        """Both together. Order and repetition do not matter."""
+    def joined(self, *others: "Choices") -> "Choices":
+        """All together. Order and repetition do not matter."""
+        every = self, *others
         return Choices(
-            _latest(self.interests, other.interests),
-            _latest(self.items, other.items),
-            _latest(self.switches, other.switches),
+            _latest(one.interests for one in every),
+            _latest(one.items for one in every),
+            _latest(one.switches for one in every),
         )
 
     @property
@@ -57,8 +58,8 @@ class Choices(msgspec.Struct, array_like=True):
         )
 
 
-def _latest(first: Mapping[Key, Choice], second: Mapping[Key, Choice]) -> dict[Key, Choice]:
-    by_time = sorted((choice, key) for some in (first, second) for key, choice in some.items())
+def _latest(choices: Iterable[Mapping[Key, Choice]]) -> dict[Key, Choice]:
+    by_time = sorted((choice, key) for some in choices for key, choice in some.items())
     newest_last = sorted({key: (choice, key) for choice, key in by_time}.values())
     return dict(sorted((key, choice) for choice, key in newest_last[-MOST_CHOICES:]))
 

@@ -28,6 +28,8 @@ _SECRET_IF_LONG = ("code", "state", "ticket", "hash")
 _NAMES_A_PAGE = re.compile(r"(?:.*id|v|q|list|title|page|path|file|doc)", re.I | re.DOTALL)
 _RANDOM_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[A-Za-z\d+/=_-]{32,}")
 _MAY_HOLD_ONE = re.compile(r"[@?#;]|[\w.-]{20}")
+_MOST_PASSES = 8
+_NOTHING_LEFT = "about:blank"
 
 
 def clean_url(url: str) -> str:
@@ -38,11 +40,13 @@ def clean_url(url: str) -> str:
     >>> clean_url("https://ann:hunter2@host/path?token=SECRET&page=2#access_token=x")
     'https://host/path?page=2'
     """
-    if "://" not in url or not _MAY_HOLD_ONE.search(url):
+    if ("://" not in url and "=" not in url.partition("?")[2]) or not _MAY_HOLD_ONE.search(url):
         return url
-    while (cleaned := _clean_once(url)) != url:
+    for _ in range(_MOST_PASSES):  # taking one secret out can bring another into place
+        if (cleaned := _clean_once(url)) == url:
+            return url or _NOTHING_LEFT
         url = cleaned
-    return url
+    return _NOTHING_LEFT
 
 
 def _clean_once(url: str, *, nested: bool = False) -> str:

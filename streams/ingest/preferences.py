@@ -75,16 +75,16 @@ def _changes(
     merge: Merge, choices: Sequence[tuple[str, Choices]]
 ) -> tuple[dict[str, Choices], dict[str, bool]]:
     """The choices that differ from those stored, and whose consent then differs."""
-    chosen: dict[str, Choices] = defaultdict(Choices)
+    chosen: dict[str, list[Choices]] = defaultdict(list)
     for name, some in choices:
         if (person := merge.identities[name]) is None:
             merge.leave_out(name)
         else:
-            chosen[person] = chosen[person].joined(some)
+            chosen[person].append(some)
     changed, consents = {}, {}
     stored = read_choices(merge.transaction, list(chosen))
     for (person, new), old in zip(chosen.items(), stored, strict=True):
-        if (joined := old.joined(new)) != old:
+        if (joined := old.joined(*new)) != old:
             changed[person] = joined
             volunteer = joined.preferences.volunteer
             if merge.transaction.settings.opt_in and volunteer != old.preferences.volunteer:

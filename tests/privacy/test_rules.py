@@ -76,6 +76,8 @@ def test_an_operator_extends_the_list_or_allows_a_group():
     ("url", "cleaned"),
     [
         ("https://ann:hunter2@host/path?token=SECRET", "https://host/path"),
+        ("wiki/page?token=x", "wiki/page"),
+        ("?token=x", "about:blank"),
         ("ftp://ann:pa/ss@host/a", "ftp://host/a"),
         ("https://h/a?q=gas&API_KEY=x&page=2", "https://h/a?q=gas&page=2"),
         ("https://h/a?X-Amz-Credential=a&X-Amz-Signature=b", "https://h/a"),
