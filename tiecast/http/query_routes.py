@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from fastapi import Query, Request
+from fastapi import Depends, Query, Request
 
 from tiecast.client import MAX_DRAWN_TIES
 from tiecast.errors import InputError
@@ -35,6 +35,7 @@ from tiecast.queries.results import (
     Topic,
 )
 from tiecast.state.status import read_status
+from tiecast.streams.events import Role
 
 routes = Routes(API)
 
@@ -45,6 +46,14 @@ People = Annotated[list[str], Query(max_length=MAX_PAGE, description="Once for e
 Words = Annotated[str | None, Query(description="A term, a tag or a few words.")]
 Since = Annotated[datetime | None, Query(description="ISO 8601, or epoch seconds.")]
 TopicInstead = Annotated[int | None, Query(description="A topic's number, in place of words.")]
+
+
+async def _may_use_ties(request: Request) -> bool:
+    """Even the order of results could give ties away, so the lookup token's goes without them."""
+    return not getattr(request.state, "only_looks_up", False)
+
+
+MayUseTies = Annotated[bool, Depends(_may_use_ties)]
 
 
 @routes.add("/lookup")
@@ -96,13 +105,18 @@ def display_names(client: Reader, person: People) -> list[str | None]:
 
 
 @routes.add("/topics")
-def topics(client: Reader, paging: Paged, words: Words = None) -> Page[Topic]:
+def topics(
+    client: Reader,
+    paging: Paged,
+    words: Words = None,
+    hidden: Annotated[bool, Query(description="Also those that an operator hid.")] = False,
+) -> Page[Topic]:
     """The topics of the current model, or those with a keyword that starts with each word."""
     if words is None:
-        return paging.of(client.topics)
+        return paging.of(client.topics, hidden=hidden)
     found = [
         topic
-        for topic in client.topics(limit=MAX_RESULTS)
+        for topic in client.topics(limit=MAX_RESULTS, hidden=hidden)
         for own in [" ".join([topic.label, *topic.keywords]).lower().split()]
         if all(any(one.startswith(word) for one in own) for word in words.lower().split())
     ]
@@ -143,18 +157,39 @@ def why(
     return client.why(person, either(words, topic), limit=paging.limit, offset=paging.offset)
 
 
+def _who_options(
+    near: Annotated[str | None, Query(description="Prefer this person's contacts.")] = None,
+    since: Since = None,
+    role: Annotated[Role | None, Query(description="employee, manager or executive.")] = None,
+    domain: Annotated[str | None, Query(description="Only addresses of this domain.")] = None,
+    among: Annotated[
+        list[str] | None, Query(max_length=MAX_PAGE, description="Only these; once for each.")
+    ] = None,
+) -> dict[str, Any]:
+    return {"near": near, "since": since, "role": role, "domain": domain, "among": among}
+
+
+WhoOptions = Annotated[dict[str, Any], Depends(_who_options)]
+
+
 @routes.add("/who")
 def who(
     client: Reader,
     paging: Paged,
+    options: WhoOptions,
     words: Words = None,
     topic: TopicInstead = None,
-    near: Annotated[str | None, Query(description="Nearest to this person first.")] = None,
 ) -> Page[Match]:
-    """Who is interested in some words or in a topic."""
+    """Who knows about some words or a topic, with the evidence."""
     if (about := either(words, topic)) is None:
         raise InputError("give words or a topic")
-    return paging.of(client.who, about, near=near)
+    return paging.of(client.who, about, **options)
+
+
+@routes.add("/who", BodyFormat(str, "the text, as one JSON string", "Who can fix a gas valve?"))
+def who_for_message(client: Reader, paging: Paged, options: WhoOptions, body: Body) -> Page[Match]:
+    """Whom a whole message concerns. It is not stored, and no proxy logs a body."""
+    return paging.of(client.who, decoded(body, str), **options)
 
 
 @routes.add("/similar")
@@ -164,17 +199,23 @@ def similar(client: Reader, person: Person, paging: Paged) -> Page[Match]:
 
 
 @routes.add("/rank", BodyFormat(list[str], "an array of texts", ["Gas prices", "Golf day"]))
-def rank(client: Reader, person: Person, body: Body) -> list[RankedText]:
-    """Order your own texts for a person. They are not stored."""
-    return client.rank(person, decoded(body, list[str]))
+def rank(
+    client: Reader,
+    person: Person,
+    body: Body,
+    use_ties: MayUseTies,
+    fold: Annotated[bool, Query(description="Fold near-copies into the best of them.")] = False,
+) -> list[RankedText]:
+    """Order your own texts for a person, or by what is popular. They are not stored."""
+    return client.rank(person, decoded(body, list[str]), fold=fold, use_ties=use_ties)
 
 
 @routes.add("/recommend")
 def recommend(
-    request: Request,
     client: Reader,
     person: Person,
     paging: Paged,
+    use_ties: MayUseTies,
     since: Since = None,
     kind: Annotated[
         Literal["page", "file", "thread"] | None, Query(description="page, file or thread.")
@@ -184,8 +225,6 @@ def recommend(
     ] = None,
 ) -> Page[Recommendation]:
     """Public pages, files and threads that a person has not seen, each with its reasons."""
-    # Even the order of the results could give ties away.
-    use_ties = not getattr(request.state, "only_looks_up", False)
     options = {"since": since, "kind": kind, "exclude": exclude or (), "use_ties": use_ties}
     return paging.of(client.recommend, person, **options)
 

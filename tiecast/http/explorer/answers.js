@@ -4,26 +4,28 @@ import { address, amend } from "./address.js";
 import { ask } from "./api.js";
 import { usePages } from "./data.js";
 import {
-  Badge, Card, Fault, PageLink, Paged, Path, PeopleField, PersonLink, Row, counted, day, nameOf, submitted,
+  Badge, Card, Fault, PageLink, Paged, Path, PeopleField, PersonLink, Row, counted, nameOf, submitted,
 } from "./parts.js";
 import { html, useState } from "./vendor/preact.js";
 
-export function evidenceText({ word, written, received, declared, inferred, last }) {
+export function evidenceText({ keyword, written, received, saved, declared, inferred, last }) {
   const kinds = [
-    written > 0 && `wrote ${counted(written, "time")}`,
-    received > 0 && `received ${counted(received, "time")}`,
+    written > 0 && `wrote ${counted(written, "message")}`,
+    received > 0 && `received ${counted(received, "message")}`,
+    saved > 0 && `saved ${counted(saved, "page or file", "pages or files")}`,
     declared && "declared",
     inferred && "inferred from contacts",
-    last && `last on ${day(last)}`,
+    last && `last on ${last}`,
   ];
-  return `${word}: ${kinds.filter(Boolean).join(", ")}`;
+  return `${keyword}: ${kinds.filter(Boolean).join(", ") || "among their topics"}`;
 }
 
 export const Matches = ({ pages, empty }) => html`
   <${Paged} pages=${pages} keyOf=${(one) => one.person} valueOf=${(one) => one.score} empty=${empty}>
-    ${({ person, path, evidence = [] }, share) => html`
+    ${({ person, path, evidence = [], shared = [] }, share) => html`
       <${Row} share=${share} detail=${[
         evidence.slice(0, 3).map((one) => html`<div>${evidenceText(one)}</div>`),
+        shared.length > 0 && html`<div>Both: ${shared.join(", ")}</div>`,
         path?.length > 1 && html`<div>Reach them: <${Path} path=${path} /></div>`,
       ]}><${PersonLink} person=${person} /><//>
     `}

@@ -7,7 +7,6 @@ import { html, useEffect, useId, useLayoutEffect, useRef, useState } from "./ven
 
 export const number = (value) => Math.round(value).toLocaleString("en");
 export const counted = (value, one, many = `${one}s`) => `${number(value)} ${Math.round(value) === 1 ? one : many}`;
-export const day = (seconds) => new Date(seconds * 1000).toISOString().slice(0, 10);
 
 export function percent(share) {
   if (share < 0.001) return "<0.1%";

@@ -44,7 +44,7 @@ export function Tag({ parameters }) {
   const { data, error } = useGet("tags/topic", { tag });
   const none = "No public bookmark has these tags.";
   return html`
-    <${Heading} title=${tag.join(" + ")}>
+    <${Heading} title=${`${tag.length > 1 ? "Tags" : "Tag"}: ${tag.join(" + ")}`}>
       ${data && html`<${Note}>
         A tag topic: ${counted(data.support, "bookmark")} of ${counted(data.urls, "page")} by ${counted(data.users, "person", "people")}
       <//>`}

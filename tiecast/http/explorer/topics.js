@@ -17,7 +17,7 @@ function NoTopics() {
 }
 
 export function Topics() {
-  const pages = usePages("rows", "topics", {}, { step: 60 });
+  const pages = usePages("rows", "topics", { hidden: true }, { step: 60 });
   return html`
     <${Heading} title="Topics"><${Note}>Sets of words that are often used together, learned from what people write.<//><//>
     <${Paged} pages=${pages} keyOf=${(one) => one.topic} kind="tiles" empty=${html`<${NoTopics} />`}>
