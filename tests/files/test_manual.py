@@ -1,4 +1,4 @@
-"""The README's commands, the Python in it and in docs/, and the programs in examples/."""
+"""The manual's commands and Python, and the programs in examples/."""
 
 import json
 import os
@@ -7,8 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import click
 import pytest
 
+from tiecast.cli import main
 from tiecast.state.redis.embedded import stop_embedded_redis
 from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.embedded import embedded_kafka
@@ -16,6 +18,7 @@ from tiecast.streams.kafka.reader import read_everything
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
+PAGES = sorted(ROOT.glob("docs/*.md"))
 EXAMPLES = ROOT / "examples"
 
 MAILBOX = """From - Fri Jan  2 00:00:00 2026
@@ -33,6 +36,15 @@ BOOKMARKS = """<!DOCTYPE NETSCAPE-Bookmark-file-1>
 def blocks(page, language):
     pattern = rf"(?<!<!-- not run -->\n)^```{language}\n(.*?)^```$"
     return re.findall(pattern, page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def shell_lines(page):
+    """What a reader types, in the blocks that need nothing from outside."""
+    lines = []
+    for block in blocks(page, "(?:console|sh)"):
+        typed = re.findall(r"^\$ (.*)", block.replace("\\\n", ""), re.MULTILINE)
+        lines += typed or block.splitlines()
+    return lines
 
 
 def run(*command):
@@ -60,6 +72,7 @@ def run_python(page, servers):
 def folder(tmp_path, monkeypatch):
     """An empty working folder, in a shell where tiecast is installed."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     yield tmp_path
     stop_embedded_redis(tmp_path / ".tiecast")
@@ -76,9 +89,34 @@ def test_the_readme_runs_from_top_to_bottom(folder, write):
     run_python(README, {})
 
 
+@pytest.mark.skipif(not os.environ.get("TEST_MANUAL"), reason="slow; set TEST_MANUAL=1")
+@pytest.mark.parametrize("page", filter(shell_lines, PAGES), ids=lambda page: page.name)
+def test_the_commands_in_a_page_run(page, folder, write):
+    write("mail.mbox", MAILBOX)
+    write("bookmarks.html", BOOKMARKS)
+    run("tiecast", "generate", "--out", "events.jsonl")
+    with embedded_kafka() as kafka:
+        script = "\n".join(["trap 'kill $(jobs -p) || true' EXIT", *shell_lines(page)])
+        run("bash", "-exo", "pipefail", "-c", script.replace("localhost:9092", kafka))
+
+
+@pytest.mark.parametrize("page", [README, *PAGES], ids=lambda page: page.name)
+def test_every_command_and_option_that_a_page_shows_exists(page):
+    shown = re.findall(r"(?:^|\$ |`)tiecast ([a-z][a-z-]+)\b([^`|;&#\n]*)", code_in(page), re.M)
+    for name, rest in shown:
+        command = main.get_command(click.Context(main), name)
+        assert command, name
+        known = {option for one in command.params for option in (*one.opts, *one.secondary_opts)}
+        assert set(re.findall(r"(?<=\s)--[a-z-]+", rest)) <= known | {"--help"}, (name, rest)
+
+
+def code_in(page):
+    return "\n".join(re.findall(r"```.*?```|`[^`]+`", page.read_text(), re.DOTALL))
+
+
 @pytest.mark.parametrize(
     "page",
-    [page for page in sorted(ROOT.glob("docs/*.md")) if blocks(page, "python")],
+    [page for page in PAGES if blocks(page, "python")],
     ids=lambda page: page.name,
 )
 def test_the_python_in_a_page_runs(page, folder, cli, tiecast_replay):
