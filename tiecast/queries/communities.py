@@ -11,12 +11,12 @@ from msgspec import Struct
 
 from tiecast.models.communities import find_communities, membership
 from tiecast.queries.errors import NotFoundError, needing
-from tiecast.queries.ranked import page
+from tiecast.queries.ranked import cut, page
 from tiecast.state.changelog import read_log_end
 from tiecast.state.network import read_sent_matrix
-from tiecast.state.people import read_people
-from tiecast.state.preferences import scan_preferences
-from tiecast.state.profiles import Profile, have_profiles, read_profiles
+from tiecast.state.people import read_people, slices
+from tiecast.state.preferences import read_preferences
+from tiecast.state.profiles import Profile, read_profiles
 from tiecast.state.redis.store import Store
 from tiecast.state.tallies import read_today
 
@@ -69,11 +69,11 @@ class CommunityClient:
     def all(self) -> list[Community]:
         """The hundred largest."""
         groups = self._current()
-        heads = [self._listed(group.members[:_PROFILES_READ]) for group in groups]
-        profiles = [list(filter(None, read_profiles(self._store, head))) for head in heads]
+        heads = [list(self._listed(group.members[:_PROFILES_READ])) for group in groups]
+        profiles = [[profile for _, profile in head] for head in heads]
         subjects = _distinctive(profiles, self._least(_FEWEST_SHARING))
         return [
-            Community(at + 1, len(group.members), heads[at][0], subjects[at], group.links)
+            Community(at + 1, len(group.members), heads[at][0][0], subjects[at], group.links)
             for at, group in enumerate(groups)
             if heads[at]
         ]
@@ -88,22 +88,22 @@ class CommunityClient:
 
     def members(self, person: str, *, limit: int = 10, offset: int = 0) -> list[str]:
         """The people of someone's community, the best connected first."""
-        return self._listed(self._group_of(person).members)[page(limit, offset)]
+        listed = self._listed(self._group_of(person).members)
+        return [member for member, _ in cut(listed, page(limit, offset))]
 
     def _group_of(self, person: str) -> _Group:
         for group in self._current():
-            if person in group.members and self._listed([person]):
+            if person in group.members and any(self._listed([person])):
                 return group
         raise NotFoundError(f"not found: a community of {person}")
 
-    def _listed(self, people: Sequence[str]) -> list[str]:
+    def _listed(self, people: Sequence[str]) -> Iterator[tuple[str, Profile]]:
         """Those who are not forgotten, and have not chosen to stay out."""
-        said = scan_preferences(self._store)
-        return [
-            person
-            for person, is_known in zip(people, have_profiles(self._store, people), strict=True)
-            if is_known and (person not in said or said[person].findable)
-        ]
+        for some in slices(people, _PROFILES_READ):
+            found = read_profiles(self._store, some), read_preferences(self._store, some)
+            for person, profile, preferences in zip(some, *found, strict=True):
+                if profile and preferences.findable:
+                    yield person, profile
 
     def _least(self, threshold: int) -> int:
         return threshold if self._store.settings.min_writers > 1 else 1
