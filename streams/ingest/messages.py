@@ -5,10 +5,10 @@ only to the person whom it answers.
 """
 
 from collections import defaultdict
-from functools import partial
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tiecast.models.messages import ReadMessage
 from tiecast.models.own import MAIL
@@ -30,21 +30,18 @@ def merge_messages(merge: Merge, events: list[tuple[Message, int]]) -> Threads |
     readable = _add_ties(merge, events)
     if not readable:
         return None
-    read = partial(read_content, merge.sums.lexicon, merge.identities)
+    documents = [Document(one.subject, one.text, one.terms, True) for one, _ in readable]
     private = [not one.public for one, _ in readable]
-    bags, sensitive = read(
-        [Document(e.subject, e.text, e.terms, True) for e, _ in readable], private
-    )
-    # A reply's subject is not its sender's content, but it shows what they answer.
-    subjects, sensitive_subject = read([_subject(one) for one, _ in readable], private)
+    bags, sensitive = read_content(merge.sums.lexicon, merge.identities, documents, private)
+    subjects, has_subject, sensitive_subject = _read_subjects(merge, readable)
     sensitive |= sensitive_subject
     merge.counts["sensitive"] += int(sensitive.sum())
     merge.counts["wordless"] += int((~sensitive & (bags.sizes == 0)).sum())
 
-    kept = np.flatnonzero(~sensitive & (bags.sizes + subjects.sizes > 0))
-    messages, bags = [readable[at][1] for at in kept.tolist()], bags.take(kept)
+    kept = np.flatnonzero(~sensitive & ((bags.sizes > 0) | has_subject)).tolist()
+    messages, bags = [readable[at][1] for at in kept], bags.take(kept)
     packed = bags.pack()
-    _keep_for_keywords(merge, messages, packed, subjects.take(kept).pack())
+    _keep_for_keywords(merge, messages, packed, [subjects[at] for at in kept])
     _add_content(merge, messages, bags, packed)
     return messages, bags
 
@@ -98,8 +95,25 @@ def _add_ties(merge: Merge, events: list[tuple[Message, int]]) -> list[Readable]
     return readable
 
 
-def _subject(event: Message) -> Document:
-    return Document(event.subject and bare_subject(event.subject), message=True)
+def _read_subjects(
+    merge: Merge, readable: list[Readable]
+) -> tuple[list[bytes], NDArray[np.bool_], NDArray[np.bool_]]:
+    """Each subject's packed words, whether it has any, and whether they were sensitive.
+
+    A reply's subject is not its sender's content, but it shows what they answer. The messages of
+    a thread share theirs, so each is read once.
+    """
+    numbers: dict[tuple[str | None, bool], int] = {}
+    rows = [
+        numbers.setdefault((event.subject, one.public), len(numbers)) for event, one in readable
+    ]
+    documents = [
+        Document(subject and bare_subject(subject), message=True) for subject, _ in numbers
+    ]
+    private = [not public for _, public in numbers]
+    bags, sensitive = read_content(merge.sums.lexicon, merge.identities, documents, private)
+    packed = bags.pack()
+    return [packed[row] for row in rows], bags.sizes[rows] > 0, sensitive[rows]
 
 
 def _keep_for_keywords(
