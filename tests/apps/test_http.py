@@ -276,8 +276,8 @@ def test_intake_publishes_whole_requests_or_nothing(office, monkeypatch):
             assert http.post("/v1/events", content=body).status_code == 400
         lines = "\ufeff" + "\r\n".join(map(json.dumps, events[3:]))
         bodies = json.dumps(events[:2]), json.dumps(events[2], indent=2), lines
-        replies = [http.post("/v1/events", content=body).json() for body in bodies]
-        assert replies == [{"accepted": 2}, {"accepted": 1}, {"accepted": 2}]
+        answers = [http.post("/v1/events", content=body).json() for body in bodies]
+        assert answers == [{"accepted": 2}, {"accepted": 1}, {"accepted": 2}]
         for module, limit in (event_routes, "MAX_EVENTS"), (replies, "MAX_BODY_BYTES"):
             with monkeypatch.context() as patch:
                 patch.setattr(module, limit, 4)
