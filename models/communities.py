@@ -4,16 +4,18 @@ import networkx as nx
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import NOBODY, Indices
+from tiecast.models.arrays import Indices
 
 # Louvain's method runs in pure Python, so it sees only the strongest ties of the best connected.
 _CORE_PEOPLE = 3_000
 _TIES_EACH = 12
 _JOINING_ROUNDS = 4
 
+UNPLACED = -1
+
 
 def find_communities(weights: sparse.csr_array) -> Indices:
-    """Each person's community by modularity (Blondel et al., 2008), or NOBODY.
+    """Each person's community by modularity (Blondel et al., 2008), or UNPLACED.
 
     People outside the core join the community to which they are most tied.
 
@@ -24,14 +26,14 @@ def find_communities(weights: sparse.csr_array) -> Indices:
     degrees = weights.sum(axis=1)
     core = np.argsort(-degrees, kind="stable")[:_CORE_PEOPLE]
     core = core[degrees[core] > 0]
-    labels = np.full(len(degrees), NOBODY)
+    labels = np.full(len(degrees), UNPLACED)
     if not len(core):
         return labels
     groups = nx.community.louvain_communities(_strongest_ties(weights[core][:, core]), seed=0)
     for number, members in enumerate(sorted(groups, key=min)):
         labels[core[list(members)]] = number
     for _ in range(_JOINING_ROUNDS):
-        waiting = np.flatnonzero(labels == NOBODY)
+        waiting = np.flatnonzero(labels == UNPLACED)
         pull = weights[waiting] @ membership(labels, len(groups))
         if not pull.nnz:
             break
@@ -42,7 +44,7 @@ def find_communities(weights: sparse.csr_array) -> Indices:
 
 def membership(labels: Indices, communities: int) -> sparse.csr_array:
     """People x communities, with a one for each member."""
-    members = np.flatnonzero(labels != NOBODY)
+    members = np.flatnonzero(labels != UNPLACED)
     cells = np.ones(len(members)), (members, labels[members])
     return sparse.csr_array(cells, shape=(len(labels), communities))
 
