@@ -1,6 +1,5 @@
 """The store's own commands on each public data set, and how a replay's cost grows."""
 
-import json
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -9,7 +8,6 @@ from pathlib import Path
 from benchmarks.measure import Figure, Stopwatch, event_file
 from tests.live.processes import TIECAST, run_tiecast
 from tiecast.state.redis.embedded import scratch_redis
-from tiecast.streams.importers.event_files import read_files
 
 _DATA_SETS = "delicious", "blogcatalog", "citeulike", "enron", "math"
 
@@ -23,10 +21,6 @@ def run(data: Path) -> Iterator[Figure]:
             yield from _timed(f"{name}: status", url, "status")
             for what in "ties", "people":
                 yield from _timed(f"{name}: export {what}", url, "export", what)
-            first = json.loads(next(iter(read_files([event_file(data, name)]))).payloads[0])
-            yield from _timed(
-                f"{name}: forget", url, "forget", first.get("user") or first["sender"]
-            )
     yield from _growth()
 
 

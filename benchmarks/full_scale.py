@@ -1,23 +1,26 @@
-"""Wen and Lin's scale, generated: a replay, then a worker that starts on its store.
+"""Wen and Lin's scale, generated: a replay, then a worker that starts twice on its store.
 
 The events, 7 GB of them, are generated into the data folder unless they are there.
+BENCHMARK_SHRINK=20 takes a twentieth of the people and events.
 """
 
+import json
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.large_replay import generated, measure_replay
-from benchmarks.measure import Figure
+from benchmarks.measure import Figure, option
 from benchmarks.memory import PeakMemory
 from tests.live.apache_kafka import ApacheKafka
-from tests.live.processes import WorkerProcess, cpu_seconds
-from tiecast import Producer
-from tiecast.state.progress import STAGES, is_running, unsettled_stages
+from tests.live.processes import WorkerProcess
+from tiecast.state.progress import read_progress, unsettled_stages
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.redis.store import Store
-from tiecast.state.tallies import read_counts
+from tiecast.streams.identity import Identities
+from tiecast.streams.importers.event_files import Chunk, read_files
+from tiecast.streams.replay import ingest_all
 
 _TOPICS = 1_200
 _SIZES = {
@@ -31,28 +34,44 @@ _SIZES = {
 
 
 def run(data: Path) -> Iterator[Figure]:
-    events = generated(data / "full-scale.jsonl", _SIZES)
-    with tempfile.TemporaryDirectory() as folder, scratch_redis() as url:
+    shrink = int(option("SHRINK", "1"))
+    sizes = {name: size // shrink for name, size in _SIZES.items()} | {"subjects": _TOPICS}
+    events = generated(data / f"full-scale-{shrink}.jsonl", sizes)
+    with tempfile.TemporaryDirectory() as name, scratch_redis() as url:
         yield from measure_replay(events, url, f"--topics={_TOPICS}")
-        yield from _restart(Path(folder), Store.open(url))
+        folder, store = Path(name), Store.open(url)
+        with ApacheKafka(folder / "kafka") as kafka:
+            settings = {"kafka": kafka.address, "redis": url}
+            yield from _restart("after no change", folder / "first.log", settings, store)
+            # A change that `propagate` has not seen may have moved anyone, so all are compared.
+            ingest_all(store, Identities(store, None), [_a_new_mail(events)])
+            yield from _restart("after one mail", folder / "second.log", settings, store)
 
 
-def _restart(folder: Path, store: Store) -> Iterator[Figure]:
-    applied = read_counts(store)["applied"]
-    with ApacheKafka(folder / "kafka") as kafka:
-        with Producer(kafka.address) as producer:
-            producer.send({"type": "tie", "time": 0, "user": "ann", "other": "bob"})
-        settings = {"kafka": kafka.address, "redis": store.url}
-        started, worker = time.monotonic(), WorkerProcess(folder / "worker.log", [], settings)
-        try:
-            with PeakMemory() as memory:
-                worker.wait_until(lambda: read_counts(store)["applied"] > applied)
-                yield Figure("a new worker consumes after", time.monotonic() - started, "s")
-                while unsettled_stages(store) or not all(is_running(store, s) for s in STAGES):
-                    assert worker.process.poll() is None, worker.log
-                    time.sleep(0.5)
-                yield Figure("and has settled after", time.monotonic() - started, "s")
-                yield Figure("its CPU", cpu_seconds(worker.process.pid), "s")
-            yield Figure("its peak memory, with Redis's", memory.gigabytes, "GB")
-        finally:
-            worker.stop()
+def _a_new_mail(events: Path) -> Chunk:
+    payloads = (payload for chunk in read_files([events]) for payload in chunk.payloads)
+    mail = next(event for event in map(json.loads, payloads) if event["type"] == "email")
+    return Chunk("mail", [1], [json.dumps(mail | {"id": "one more"}).encode()])
+
+
+def _restart(when: str, log: Path, settings: dict[str, str], store: Store) -> Iterator[Figure]:
+    before = _cpu_of_stages(store)
+    started, worker = time.monotonic(), WorkerProcess(log, [], settings)
+    try:
+        with PeakMemory() as memory:
+            # A stage that has not yet reported still shows its previous owner's progress.
+            while unsettled_stages(store) or before.items() & _cpu_of_stages(store).items():
+                assert worker.process.poll() is None, worker.log
+                time.sleep(0.2)
+            yield Figure(f"{when}, a new worker settles in", time.monotonic() - started, "s")
+        for stage, seconds in _cpu_of_stages(store).items():
+            yield Figure(f"{when}, CPU of {stage}", seconds or 0, "s")
+        published = read_progress(store)[1]["propagate"].facts["published"]
+        yield Figure(f"{when}, profiles rewritten", published)
+        yield Figure(f"{when}, peak memory, with Redis's", memory.gigabytes, "GB")
+    finally:
+        worker.stop()
+
+
+def _cpu_of_stages(store: Store) -> dict[str, float | None]:
+    return {name: one.facts.get("cpu_seconds") for name, one in read_progress(store)[1].items()}

@@ -37,6 +37,11 @@ def _cpu_seconds() -> float:
     return time.process_time() + times.children_user + times.children_system
 
 
+def option(name: str, default: str) -> str:
+    """The environment variable BENCHMARK_<name>."""
+    return os.environ.get(f"BENCHMARK_{name}", default)
+
+
 def event_file(data: Path, name: str) -> Path:
     """`name`.jsonl in the data folder, or failing that its .xz."""
     for path in (data / f"{name}.jsonl", data / f"{name}.jsonl.xz"):

@@ -1,5 +1,6 @@
 """One email into a settled, generated graph of 400,000 people and 1,200 topics. Takes 8 GB.
 
+BENCHMARK_SHRINK=10 takes a tenth of the people and messages.
 The history of 20 million messages is written as its sums, since only what follows it is timed.
 """
 
@@ -12,14 +13,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from benchmarks.measure import Figure, Stopwatch
+from benchmarks.measure import Figure, Stopwatch, option
 from benchmarks.profile_rig import Rig, propagator, rig, until_settled
 from tiecast.models.propagation.propagation import Propagation
 from tiecast.state.ties import add_sent
 from tiecast.streams.generate.staff import Staff, skewed_ranks
 from tiecast.streams.generate.words import coined_word
 
-PEOPLE, CONTRIBUTORS, TOPICS, MESSAGES = 400_000, 25_000, 1_200, 20_000_000
+_SHRINK, TOPICS = int(option("SHRINK", "1")), 1_200
+PEOPLE, CONTRIBUTORS, MESSAGES = (size // _SHRINK for size in (400_000, 25_000, 20_000_000))
 _EMAILS = 300
 _WORDS_PER_EMAIL = 25
 

@@ -52,9 +52,9 @@ def rig(words: Iterable[str], **shape: object) -> Iterator[Rig]:
 
 
 @contextlib.contextmanager
-def propagator(store: Store, *, live: bool) -> Iterator[Propagator]:
+def propagator(store: Store, *, live: bool, parts: range | None = None) -> Iterator[Propagator]:
     collect_garbage_rarely()
-    with contextlib.closing(Propagator(store, live=live)) as stage:
+    with contextlib.closing(Propagator(store, live=live, parts=parts)) as stage:
         stage.claim()
         yield stage
 

@@ -282,6 +282,8 @@ class Follower(ABC):
         still_busy = self._pending and last is not None and last.pending
         if still_busy and time.monotonic() < self._reported_at + _SECONDS_BETWEEN_REPORTS:
             return
+        if self.live:
+            self.report({"cpu_seconds": round(time.process_time(), 2)})
         progress = Progress(
             *(cursor.position.decode(), self._pending, self._since, self._facts),
             *(self._finished.decode(), cursor.generation.decode()),

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from tiecast.models.arrays import NOBODY, Array, Index, Indices, grown
+from tiecast.models.arrays import NOBODY, Array, Index, Indices, Mask, grown
 from tiecast.models.model import Model
 from tiecast.models.propagation.frontier import Frontier
 from tiecast.models.propagation.graph import set_sent
@@ -74,13 +74,25 @@ class Mirror:
         methods = [method_named(store.settings.method, weights) for weights in all_weights]
         self._standing = methods[0].standing(counts)
         self._readers = self._read_topics, self._read_terms, self._read_tags
+        owns = [
+            self._read(read, rows, rows, size)
+            for read, rows in zip(self._readers, members, strict=True)
+        ]
+        # Channels share a matrix where they can. One that carries nothing, as on a store of mail
+        # alone, is left behind, and `_behind` says whose ties it lacks.
         self._matrices: dict[Hashable, TransitionMatrix] = {}
-        self.channels: list[Propagation] = []
-        for method, read, rows in zip(methods, self._readers, members, strict=True):
-            if method.transition_rule not in self._matrices:
-                self._matrices[method.transition_rule] = TransitionMatrix(method, counts)
-            own = self._read(read, rows, rows, size)
-            self.channels.append(Propagation(method, self._matrices[method.transition_rule], own))
+        self._behind: dict[Hashable, Mask] = {}
+        in_use = {
+            m.transition_rule for m, own in zip(methods, owns, strict=True) if own.vectors.shape[1]
+        }
+        no_ties = sparse.csr_array(counts.shape, dtype=counts.dtype)
+        for rule, method in {one.transition_rule: one for one in methods}.items():
+            self._matrices[rule] = TransitionMatrix(method, counts if rule in in_use else no_ties)
+            self._behind[rule] = (self.counts.sizes() > 0) & (rule not in in_use)
+        self.channels = [
+            Propagation(method, self._matrices[method.transition_rule], own)
+            for method, own in zip(methods, owns, strict=True)
+        ]
         self.topics, self.terms, self.tags = self.channels
         self._check_existence(np.arange(len(self.people)))
 
@@ -98,23 +110,27 @@ class Mirror:
         with_keywords = self.people.number(list(filter(None, changes.keywords)))
         self._make_room()
 
-        tied, shifts, reread = NOBODY, {}, members.copy()
+        tied, reread = NOBODY, members.copy()
         if ties:
             sent = np.array(read_sent(self._store, ties, self._today), np.float64)
             tied, counts = set_sent(self.counts, senders, recipients, sent)
-            shifts = {rule: one.replace(tied, counts) for rule, one in self._matrices.items()}
             before, self._standing[tied] = self._standing[tied], self.topics.method.standing(counts)
             has_moved = (before != self._standing[tied]) & (self.documents[tied] > 0)
             reread[0] = np.union1d(members[0], tied[has_moved])
 
-        channels = []
+        observations = []
         for channel, read, rows in zip(self.channels, self._readers, reread, strict=True):
             observed = _NO_ROWS
             if len(rows):
                 own = self._read(read, rows, np.arange(len(rows)), len(rows))
                 channel.grow(len(self.counts), own.vectors.shape[1])
                 observed = channel.observe(rows, own)
-            channels.append((shifts.get(channel.method.transition_rule, _NO_SHIFTS), observed))
+            observations.append(observed)
+        shifts, retied = self._update_matrices(tied)
+        channels = [
+            (shifts.get(channel.method.transition_rule, _NO_SHIFTS), observed)
+            for channel, observed in zip(self.channels, observations, strict=True)
+        ]
 
         concerned = np.unique(np.concatenate((tied, posters, with_keywords, *members)))
         existed = self.exists[concerned]
@@ -122,7 +138,19 @@ class Mirror:
         came_or_went = concerned[existed != self.exists[concerned]]
         actors = np.unique(np.concatenate((senders, *members)))
         near = np.concatenate((actors, self.counts.columns[self.counts.slots(actors)[0]]))
-        return Update(tied, np.concatenate((came_or_went, *members)), near, channels)
+        return Update(retied, np.concatenate((came_or_went, *members)), near, channels)
+
+    def _update_matrices(self, tied: Indices) -> tuple[dict[Hashable, Shifts], Indices]:
+        """Returns what changed in each matrix that is in use, and whose ties that concerns."""
+        in_use = {one.method.transition_rule for one in self.channels if len(one.popular)}
+        shifts, concerned = {}, tied
+        for rule, matrix in self._matrices.items():
+            behind = self._behind[rule] = grown(self._behind[rule], len(self.counts))
+            behind[tied] = True
+            if rule in in_use and len(people := np.flatnonzero(behind)):
+                shifts[rule], behind[:] = matrix.replace(people, self.counts.take(people)), False
+                concerned = np.union1d(concerned, people)
+        return shifts, concerned
 
     def _ties_of(self, people: list[str]) -> list[tuple[str, str]]:
         ties = self.counts.take(self.people.find(people)).tocoo()

@@ -30,8 +30,8 @@ class Scheduler:
     whoever acts meanwhile and their contacts go first, in up to half of each.
     """
 
-    def __init__(self, trackers: Trackers, *, live: bool) -> None:
-        self._trackers, self._live = trackers, live
+    def __init__(self, trackers: Trackers, *, live: bool, owners: float) -> None:
+        self._trackers, self._live, self._owners = trackers, live, owners
         self._served, self._due, self._round = (np.zeros(0, bool) for _ in range(3))
         self._urgency = np.zeros(0, np.int8)
         self._size, self._taken = _FIRST_SLICE, 0
@@ -89,7 +89,10 @@ class Scheduler:
         if self._round.any():
             return None, 0
         reached, self._milestone = self._milestone, None
-        return reached, min(_REST_PER_WORK * (now - self._round_began), _LONGEST_REST)
+        seconds = now - self._round_began
+        # One of several owners also sits out the others' share, or its rounds would only be more.
+        others = min(seconds * (self._owners - 1), _LONGEST_REST)
+        return reached, min(_REST_PER_WORK * seconds, _LONGEST_REST) + others
 
     def _pending(self) -> Mask:
         topics, terms, tags = self._trackers

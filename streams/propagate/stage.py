@@ -45,7 +45,7 @@ class Propagator(Follower):
             vars(self).pop(part, None)
         self.mirror = mirror = Mirror(self.store, self.model, self.today, self.without_failures)
         self.trackers = Trackers.of(*mirror.channels, tolerance=self.store.settings.tolerance)
-        self._scheduler = Scheduler(self.trackers, live=self.live)
+        self._scheduler = Scheduler(self.trackers, live=self.live, owners=self._owners)
         self._weights = self.model.weights
         self._resumes = self.live or len(mirror.people) > _FEW_PEOPLE
         packed = read_predictor(self.store, self._learned_under) if self._resumes else None
@@ -131,8 +131,9 @@ class Propagator(Follower):
         return 0 in self.parts
 
     @property
-    def _is_sole_owner(self) -> bool:
-        return len(self.parts) == len(parts_of(self.name))
+    def _owners(self) -> float:
+        """How many there are, if all have as many parts as this one."""
+        return len(parts_of(self.name)) / len(self.parts)
 
     @property
     def _learned_under(self) -> str:
@@ -149,7 +150,7 @@ class Propagator(Follower):
 
     def _admit(self) -> None:
         newcomers = self.mirror.people.names[self._admitted :]
-        is_sole, parts = self._is_sole_owner, set(self.parts)
+        is_sole, parts = self._owners == 1, set(self.parts)
         are_served = [is_sole or part_of(self.name, one) in parts for one in newcomers]
         self._scheduler.admit(self._admitted, are_served)
         self._inherited = grown(self._inherited, len(self.mirror.counts))
@@ -222,7 +223,7 @@ class Propagator(Follower):
         """Once every owner has been through all its people, no profile names an earlier model."""
         if self._has_retired or not self._is_complete:
             return
-        if self._is_sole_owner or read_progress(self.store)[1][self.name].finished:
+        if self._owners == 1 or read_progress(self.store)[1][self.name].finished:
             transaction = self.transaction()
             retire_old_models(transaction)
             transaction.commit()

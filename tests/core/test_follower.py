@@ -111,7 +111,7 @@ def test_a_divided_stage_is_as_far_as_its_slowest_part(store):
         stage.report({"published": 2})
         stage.step()
         assert ("propagate" in unsettled_stages(store)) == is_unsettled
-    assert read_progress(store)[1]["propagate"].facts == {"published": 4}
+    assert read_progress(store)[1]["propagate"].facts["published"] == 4
 
     Recorder(store, parts=[7])
     first.transaction().commit()
