@@ -18,6 +18,7 @@ from tiecast.models.propagation.weights import ChannelWeights
 from tiecast.models.quality.observations import mailed_shares
 from tiecast.state.changelog import Changes
 from tiecast.state.declarations import read_declarations
+from tiecast.state.keywords.shown import read_people_with_keywords, read_profile_keywords
 from tiecast.state.network import read_sent_matrix
 from tiecast.state.own import read_own
 from tiecast.state.people import WRITERS, read_people, slices
@@ -62,7 +63,7 @@ class Mirror:
         self._spreads = np.zeros(0, bool)  # of each declared term
         groups = [read_people(store, *some) for some in (WRITERS, ["declared"], ["bookmark"])]
         members = [self.people.number(group) for group in groups]
-        self.people.number(list(self.consent.choices))
+        self.people.number([*self.consent.choices, *read_people_with_keywords(store)])
         sent, size = read_sent_matrix(store, self.people.names, today), _with_room(len(self.people))
         sent.resize(size, size)
         counts = both_ways(sent)
@@ -221,17 +222,21 @@ class Mirror:
         return Own(vectors, totals)
 
     def _check_existence(self, people: Indices) -> None:
-        """A person exists while they have a tie, content, a post, a declaration or a choice."""
+        """Someone exists while they have a tie, content, a post, a keyword, a declaration or a choice."""
         tied = self.counts.sizes(people) > 0
         self.exists[people] = tied | (self.documents[people] > 0) | self._declared[people]
         for some in slices(self.people.named(people[~self.exists[people]]), _PEOPLE_AT_ONCE):
             self._guard(self._check_the_rest, some)
 
     def _check_the_rest(self, people: Sequence[str]) -> None:
-        self.exists[self.people.find(people)] = [
-            bool(posts) or person in self.consent.choices
-            for person, posts in zip(people, read_posts_of(self._store, people), strict=True)
-        ]
+        posts, keywords = (
+            read_posts_of(self._store, people),
+            read_profile_keywords(self._store, people),
+        )
+        choices = map(self.consent.choices.__contains__, people)
+        self.exists[self.people.find(people)] = list(
+            map(any, zip(posts, keywords, choices, strict=True))
+        )
 
     def _make_room(self) -> None:
         if len(self.people) > len(self.counts):

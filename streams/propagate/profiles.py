@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 import numpy as np
@@ -15,9 +15,11 @@ from tiecast.models.model import Model
 from tiecast.models.propagation.blend import blend, own_share
 from tiecast.models.propagation.cached_vectors import TopLists
 from tiecast.models.propagation.tracker import Tracker, Trackers
+from tiecast.state.keywords.shown import read_popular_keywords, read_profile_keywords
 from tiecast.state.profiles import (
     Basis,
     Interest,
+    Keyword,
     Profile,
     TagInterest,
     Term,
@@ -90,6 +92,11 @@ class Composer:
                 *(qualities, terms, tags, [self._version] * len(people), declared.tolist()),
             )
         )
+        for profile, keywords in zip(
+            profiles, read_profile_keywords(self._store, names), strict=True
+        ):
+            if keywords:
+                profile.keywords = _unparsed(keywords)
         both = np.flatnonzero(wrote & reached)
         blended = [profiles[row] for row in both.tolist()]
         self._add_sides(blended, people[both], inferred[both], top[both])
@@ -105,6 +112,7 @@ class Composer:
             _lists(*strongest(terms, TOP), Term, self._mirror.term_names.names)[0],
             _lists(*strongest(tags, TOP), TagInterest, self._mirror.tag_names.names)[0],
             self._version,
+            keywords=_unparsed(stored) if (stored := read_popular_keywords(self._store)) else [],
         )
 
     def _add_sides(
@@ -137,6 +145,11 @@ class Composer:
         topics = top[shown].tolist()
         labels = map(self._labels.__getitem__, topics)
         return _cut(list(map(Interest, topics, scores[shown].tolist(), labels)), shown.sum(axis=1))
+
+
+def _unparsed(keywords: bytes) -> list[Keyword]:
+    """The keywords stage stores finished JSON, which the encoder copies as it is."""
+    return cast(list[Keyword], msgspec.Raw(keywords))
 
 
 def _include(topics: list[int], top: Indices, vector: Array) -> None:
@@ -181,7 +194,8 @@ def distance_from(document: bytes | None, profile: Profile | None, *, exactly: b
 
 def _fixed_part(profile: Profile) -> tuple[Any, ...]:
     own = [(one.topic, one.label) for one in profile.own]
-    return profile.basis, profile.model, profile.declared, profile.quality is None, own
+    keywords = msgspec.json.encode(profile.keywords)
+    return profile.basis, profile.model, profile.declared, profile.quality is None, own, keywords
 
 
 def _list_distance(old: Sequence[Any], new: Sequence[Any]) -> float:

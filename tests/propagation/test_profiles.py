@@ -59,7 +59,7 @@ def test_bob_gains_what_ann_writes_to_him_about(cli, tmp_path, method):
         for time, text in enumerate(texts)
     ]
     (tmp_path / "two.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
-    assert cli("replay", "two.jsonl", "--method", method).exit_code == 0
+    assert cli("replay", "two.jsonl", "--method", method, "--min-writers", "1").exit_code == 0
     bob = json.loads(cli("lookup", "bob", "--json").stdout)
     assert bob["basis"] == "inferred"
     assert {"gas", "pipelines"} <= set(bob["interests"][0]["label"].split(", "))
