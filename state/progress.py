@@ -13,7 +13,7 @@ from tiecast.state.changelog import LOG_START, logged_bytes, read_purges, trim_l
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction, new_token
 
-STAGES = ("train", "tags", "propagate", "catalogue")
+STAGES = ("train", "tags", "keywords", "propagate", "catalogue")
 # A stage that is listed here is divided by people into so many parts, each with one owner.
 PARTS = {"propagate": 12}
 # What a stage derives from a forgotten person may name them again, in a record for the next stage.

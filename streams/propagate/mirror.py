@@ -222,7 +222,7 @@ class Mirror:
         return Own(vectors, totals)
 
     def _check_existence(self, people: Indices) -> None:
-        """Someone exists while they have a tie, content, a post, a keyword, a declaration or a choice."""
+        """It takes a tie, content, a post, a keyword, a declaration or a preference to exist."""
         tied = self.counts.sizes(people) > 0
         self.exists[people] = tied | (self.documents[people] > 0) | self._declared[people]
         for some in slices(self.people.named(people[~self.exists[people]]), _PEOPLE_AT_ONCE):
