@@ -62,7 +62,7 @@ def adopt_choices(store: Store, identities: Identities, choices: Mapping[str, Ch
     """Carry what `scan_choices` read over to a store that was emptied or restored."""
     from tiecast.streams.ingest.stage import Ingest
 
-    begin = Ingest(store, identities)._begin
+    begin = Ingest(store, identities).begin
 
     def fill(transaction: Transaction) -> None:
         merge_choices(merge := begin(transaction), list(choices.items()), begin)
