@@ -40,7 +40,7 @@ def write_backup(store: Store, file: IO[bytes]) -> Iterator[int]:
     script = store.redis.register_script(scripts.BACKUP)
     left_out = {keys.private(name).encode() for name in _LEFT_OUT}
 
-    def step(action: str, *names: bytes) -> list[bytes]:
+    def step(action: str, *names: bytes | str) -> list[bytes]:
         copies = script(keys=keys.backup, args=[action, token, *names])
         if copies is None and action == "begin":
             raise StoreError("another backup is running, or was killed within the last minute")

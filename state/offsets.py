@@ -5,6 +5,7 @@ wrote, so neither a deposed worker nor one whose Redis went back in time can wri
 """
 
 from collections.abc import Iterable, Mapping
+from typing import NamedTuple
 
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction, new_token
@@ -54,15 +55,54 @@ def _offset(value: bytes) -> int | None:
     return int(offset) if value and (offset := value.partition(b":")[2]) else None
 
 
-def read_topic_ids(store: Store, sources: Iterable[str]) -> list[str]:
-    """The id of the topic to which each source's offset refers, or "" if none is known."""
-    key = store.keys.private("topic-ids")
-    return [(one or b"").decode() for one in store.read(("HGET", key, name) for name in sources)]
+class LastRecord(NamedTuple):
+    """The last that was fetched from a partition. A log that was cut and regrown has another."""
+
+    offset: int
+    digest: str
 
 
-def write_topic_ids(store: Store, ids: Mapping[str, str]) -> None:
-    transaction = store.transaction()
-    transaction.writes += [("HSET", store.keys.private("topic-ids"), *item) for item in ids.items()]
+class LogNotes(NamedTuple):
+    """What is known of the log to which a partition's offset refers."""
+
+    topic_id: str = ""
+    last_record: LastRecord | None = None
+    gap: str = ""  # why events are missing, until the operator accepts that
+
+
+_NOTES = "topic-ids", "last-records", "gaps"
+
+
+def read_log_notes(store: Store, sources: Iterable[str]) -> dict[str, LogNotes]:
+    names, notes = list(sources), {}
+    columns = store.read(("HMGET", store.keys.private(key), *names) for key in _NOTES)
+    for name, *row in zip(names, *columns, strict=True):
+        topic_id, last, gap = ((value or b"").decode() for value in row)
+        offset, _, digest = last.partition(":")
+        notes[name] = LogNotes(topic_id, LastRecord(int(offset), digest) if last else None, gap)
+    return notes
+
+
+def write_last_records(store: Store, records: Mapping[str, LastRecord]) -> None:
+    _write_fields(
+        store, "last-records", {name: "{}:{}".format(*one) for name, one in records.items()}
+    )
+
+
+def write_gaps(store: Store, causes: Mapping[str, str]) -> None:
+    _write_fields(store, "gaps", causes)
+
+
+def read_gaps(store: Store) -> list[str]:
+    [causes] = store.read([("HVALS", store.keys.private("gaps"))])
+    return sorted(cause.decode() for cause in causes)
+
+
+def accept_logs(store: Store, topic_ids: Mapping[str, str], begun_anew: Iterable[str]) -> None:
+    """Note each source's topic id, if it has one, and drop what was known of the earlier logs."""
+    transaction, (ids, *others) = store.transaction(), map(store.keys.private, _NOTES)
+    transaction.writes += [("HSET", ids, source, one) for source, one in topic_ids.items() if one]
+    transaction.writes += [("HDEL", key, source) for source in begun_anew for key in others]
     transaction.commit()
 
 
@@ -73,5 +113,9 @@ def read_lag(store: Store) -> int | None:
 
 
 def write_lag(store: Store, lag: Mapping[str, int]) -> None:
-    if lag:
-        store.redis.hset(store.keys.private("lag"), mapping=lag)  # type: ignore[arg-type]
+    _write_fields(store, "lag", lag)
+
+
+def _write_fields(store: Store, name: str, fields: Mapping[str, str | int]) -> None:
+    if fields:
+        store.redis.hset(store.keys.private(name), mapping=fields)  # type: ignore[arg-type]

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from tiecast.state.changelog import logged_bytes
-from tiecast.state.offsets import read_lag, read_offsets
+from tiecast.state.offsets import read_gaps, read_lag, read_offsets
 from tiecast.state.people import GROUPS, count_people, group_key, stale_key
 from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
 from tiecast.state.redis.store import FORMAT_VERSION, Store
@@ -53,6 +53,7 @@ def read_status(store: Store, *, overlap: bool = False) -> dict[str, Any]:
         },
         "offsets": read_offsets(store),
         "lag": lag,
+        "gaps": read_gaps(store),
         "last_rejections": [str(one) for one in read_rejections(store, last=5)],
         "settings": settings,
     }

@@ -47,7 +47,7 @@ def connect_async(url: str, most_connections: int) -> "redis.asyncio.Redis":
     """For asyncio. Any number of tasks may ask at once; those beyond the pool wait their turn."""
     from redis.asyncio import BlockingConnectionPool, Redis, Sentinel, SentinelConnectionPool
 
-    class BlockingSentinelPool(SentinelConnectionPool, BlockingConnectionPool):
+    class BlockingSentinelPool(SentinelConnectionPool, BlockingConnectionPool):  # type: ignore[misc]
         pass
 
     options: dict[str, Any] = _TIMEOUTS | {"max_connections": most_connections}

@@ -25,10 +25,13 @@ class BlockTopic:
         self._admin, self._topic = admin, admin.broker.topic("blocks")
         self._last: dict[bytes, bytes] = {}
         admin.create({self._topic: 1}, {"cleanup.policy": "compact"})
+        for operation in "READ", "WRITE":
+            admin.require(operation, [self._topic])
 
     def read(self) -> dict[bytes, bytes]:
         """The latest copy of each block. That need not be the last that was written."""
         latest: dict[bytes, tuple[Block, bytes]] = {}
+        self._last = {}
         for record in read_records(self._admin, {(self._topic, 0): range(2**62)}):
             if record.key and record.value:
                 self._last[record.key] = record.value

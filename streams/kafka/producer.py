@@ -192,7 +192,9 @@ class Producer:
         timeout: float = 60,
     ) -> None:
         self._broker = broker = Broker(broker) if isinstance(broker, str) else broker
-        self._redactions: list[Callable[[Event], None]] = [TextReducer()] if terms else []
+        self._redactions: list[Callable[[Event], None]] = []
+        if terms:
+            self._redactions.append(TextReducer(drop_surnames=secret is not None))
         if secret is not None:
             if not secret:
                 raise SettingsError("the secret is empty; give one, or leave it out")
@@ -266,7 +268,14 @@ class Producer:
 
 
 _open_producers: WeakSet[Producer] = WeakSet()
-os.register_at_fork(after_in_child=lambda: [one._start_over() for one in _open_producers])
+
+
+def _after_fork() -> None:
+    for producer in _open_producers:
+        producer._start_over()
+
+
+os.register_at_fork(after_in_child=_after_fork)
 
 
 @cache

@@ -144,7 +144,7 @@ def test_the_embedded_files_keep_nothing_of_whoever_is_erased(embedded, tmp_path
     assert b"zubiri" not in files()
 
 
-def test_a_full_redis_takes_backup_forget_and_fresh_but_no_new_event(cli, monkeypatch):
+def test_a_full_redis_takes_backup_forget_and_fresh_but_no_new_event(cli, namespace, monkeypatch):
     with scratch_redis() as url, redis.from_url(url) as server:
         monkeypatch.setenv("TIECAST_REDIS", url)
         cli("replay", "-", input=lines([mail("zubiri", ["bob"]), mail("bob", ["cyd"])]))
@@ -154,12 +154,10 @@ def test_a_full_redis_takes_backup_forget_and_fresh_but_no_new_event(cli, monkey
         assert "zubiri" not in str(exports(cli))
         assert "maxmemory" in cli("replay", "-", input=lines([mail("dan", ["bob"])])).stderr
         server.config_set("maxmemory", 0)
-        server.set(
-            Keys(json.loads(cli("status", "--json").stdout)["namespace"]).public("x"),
-            "x" * 20_000_000,
-        )
+        server.setrange(f"{namespace}:large", 20_000_000, "x")
         server.config_set("maxmemory", "15mb")
-        assert cli("replay", "-", "--fresh", input=lines([mail("dan", ["bob"])])).exit_code == 0
+        result = cli("replay", "-", "--fresh", input=lines([mail("dan", ["bob"])]))
+        assert result.exit_code == 0, result.stderr
 
 
 @pytest.fixture

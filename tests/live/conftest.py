@@ -1,7 +1,9 @@
 """One contract for two brokers: the embedded one, or with TEST_BROKER=apache the real one."""
 
 import os
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import pytest
 
@@ -73,28 +75,36 @@ def live_cli(live, cli, monkeypatch):
 
 
 class ThreadedWorker:
-    """A worker that only ingests, in this process: a tenth of the cost of starting one."""
+    """A worker that only ingests, in a thread of this process, which saves most of its start-up."""
 
     def __init__(self, deployment, threads, **options):
-        settings = Settings(**deployment.settings)
-
-        def open_store():
-            store = settings.open_store(write=True)
-            return store, settings.identities(store)
-
         self._deployment = deployment
         self.worker = Worker(
-            deployment.broker, open_store, ["ingest"], session_timeout=3, **options
+            Settings(**deployment.settings), ["ingest"], **{"session_timeout": 3} | options
         )
+        self.worker.open()
         self.ended = threads.submit(app.run, self.worker)
 
     def wait_until(self, condition):
         wait_until(lambda: self.ended.result() if self.ended.done() else condition(), seconds=90)
         return self
 
+    def wait_until_ready(self):
+        return self.wait_until(lambda: not self.worker.why_not_ready)
+
     def catch_up(self):
         ends = self._deployment.ends()
         return self.wait_until(lambda: self._deployment.has_read(ends))
+
+    @contextmanager
+    def held(self):
+        """Its Kafka client does nothing meanwhile, as on a paused machine."""
+        released = threading.Event()
+        self.worker.member._loop.call_soon_threadsafe(released.wait)
+        try:
+            yield
+        finally:
+            released.set()
 
     def stop(self):
         self.worker.stop()

@@ -3,20 +3,24 @@
 `python -m tests.live.fault_run` makes 100 faults on Apache Kafka.
 """
 
+import itertools
+import json
 import random
 import signal
 import tempfile
 import time
-from collections import Counter
 from pathlib import Path
 
 import click
 
+from tests.core import poison
 from tests.live.agreement import assert_agreement
 from tests.live.apache_kafka import ApacheKafka
 from tests.live.deployment import Deployment
-from tests.live.processes import RedisServer, run_tiecast
+from tests.live.processes import RedisServer, Sentinel, run_tiecast
+from tests.live.samples import write_raw
 from tiecast.state.redis.store import Store
+from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts
 from tiecast.streams.events import encode
 from tiecast.streams.generate import Organisation
@@ -28,11 +32,17 @@ SESSION_TIMEOUT = 4
 class Faults:
     """Each public method but `stream` is a fault, and ends with its cause lifted."""
 
-    def __init__(self, deployment, redis, kafka, seed):
-        self._deployment, self._redis, self._kafka = deployment, redis, kafka
+    def __init__(self, deployment, sentinel, kafka, seed):
+        self._deployment, self._sentinel, self._kafka = deployment, sentinel, kafka
         self._random = random.Random(seed)
         self._workers = [self._start_worker(), self._start_worker()]
         self._sent = []
+        self._poison = itertools.cycle(poison.payloads())
+        self.poison_sent = set()
+
+    @property
+    def _redis(self):
+        return self._sentinel.primary
 
     def stream(self, events, faults):
         """Send a share of the events just before each fault, so that it finds work in hand."""
@@ -80,15 +90,35 @@ class Faults:
 
     def restore_redis(self):
         """It comes back as it was at its last restart, or empty."""
-        for worker in self._workers:
-            worker.get("/health")  # a worker that finds no Redis on starting says so and ends
+        self._wait_until_started()
         self._redis.kill()
         time.sleep(self._random.random() * 2)
         self._redis.start()
 
+    def restore_backup(self):
+        """The backup is from the last such fault, and was taken while the workers caught up."""
+        self._wait_until_started()
+        self._deployment.wait_until(self._deployment.store.exists)
+        if not (self._deployment.folder / "backup").exists():
+            self._deployment.run("backup", "backup")
+        self._deployment.run("restore", "backup", "--replace")
+        self._deployment.run("backup", "backup")
+
+    def fail_over(self):
+        def write():
+            self._producer.deliver(self._sent[-50:])
+            time.sleep(self._random.random())
+
+        self._wait_until_started()
+        self._sentinel.fail_over(write)
+
+    def send_poison(self):
+        payloads = list(itertools.islice(self._poison, 5))
+        write_raw(self._deployment.broker, payloads)
+        self.poison_sent.update(payloads)
+
     def fill_redis(self):
-        for worker in self._workers:
-            worker.get("/health")
+        self._wait_until_started()
         self._redis.client.config_set("maxmemory", 1)
         self._producer.deliver(self._sent[-50:])
         time.sleep(self._random.random() * 2)
@@ -105,22 +135,32 @@ class Faults:
         self._producer.deliver(self._sent[first : first + 1_000])
 
     def _start_worker(self):
-        return self._deployment.start_worker("--session-timeout", SESSION_TIMEOUT)
+        options = "--session-timeout", SESSION_TIMEOUT, "--propagate-owners", 2
+        return self._deployment.start_worker(*options)
+
+    def _wait_until_started(self):
+        """A worker that finds no Redis on starting says so and ends."""
+        for worker in self._workers:
+            worker.get("/health")
 
     def _take_worker(self):
         return self._workers.pop(self._random.randrange(len(self._workers)))
 
 
+# Of a hundred.
 SHARES = {
-    "kill_worker": 20,
-    "kill_stage": 10,
-    "pause_worker": 15,
-    "rebalance": 15,
-    "restart_redis": 10,
-    "restore_redis": 7,
-    "fill_redis": 7,
-    "restart_kafka": 6,
-    "resend": 10,
+    "kill_worker": 15,
+    "kill_stage": 12,
+    "pause_worker": 12,
+    "rebalance": 12,
+    "restart_redis": 7,
+    "restore_redis": 6,
+    "restore_backup": 5,
+    "fail_over": 5,
+    "fill_redis": 6,
+    "restart_kafka": 5,
+    "resend": 8,
+    "send_poison": 7,
 }
 
 
@@ -128,16 +168,20 @@ def fault_run(folder, address, kafka, history, model, faults, seed, report=lambd
     """`kafka` is the ApacheKafka at `address`, if it is one. `history` is a file of events."""
     with (
         RedisServer(folder / "redis") as redis,
-        Deployment(folder, address, redis.url, model=str(model)) as deployment,
+        Sentinel(folder / "sentinel", redis) as sentinel,
+        Deployment(folder, address, sentinel.primary_url, model=str(model)) as deployment,
     ):
-        events = history.read_bytes().splitlines()
-        for number, fault in enumerate(
-            Faults(deployment, redis, kafka, seed).stream(events, faults)
-        ):
+        run = Faults(deployment, sentinel, kafka, seed)
+        for number, fault in enumerate(run.stream(history.read_bytes().splitlines(), faults)):
             report(f"{number + 1} {fault}")
         deployment.wait_until_settled()
-        deployment.run("replay", history, namespace="clean")
-        people, distance = assert_agreement(deployment.store, Store.open(redis.url, "clean"))
+        valid = run.poison_sent & {json.dumps(one).encode() for one in poison.VALID.values()}
+        assert len(read_rejections(deployment.store)) >= len(run.poison_sent - valid)
+        (folder / "poison.jsonl").write_bytes(b"".join(one + b"\n" for one in sorted(valid)))
+        files = [history, folder / "poison.jsonl"] if valid else [history]
+        deployment.run("replay", *files, namespace="clean", kafka="")
+        clean = Store.open(sentinel.primary_url, "clean")
+        people, distance = assert_agreement(deployment.store, clean)
         report(f"{read_counts(deployment.store)}")
         report(f"The exports agree: {people:,} people, published scores within {distance:.4f}")
 
@@ -156,8 +200,10 @@ def main(faults, seed, logs):
         events = Organisation(1_000, seed, messages=300 * faults).events()
         history.write_bytes(b"".join(encode(event) + b"\n" for event in events))
         run_tiecast(folder, "train", history, "--out", model)
-        drawn = random.Random(seed).choices(list(SHARES), SHARES.values(), k=faults)
-        click.echo(Counter(drawn))
+        hundreds = -(-faults // 100)
+        drawn = random.Random(seed).sample(
+            list(SHARES), faults, counts=[n * hundreds for n in SHARES.values()]
+        )
         fault_run(folder, kafka.address, kafka, history, model, drawn, seed, click.echo)
 
 

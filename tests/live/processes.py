@@ -58,7 +58,7 @@ class RedisServer:
 
     def __init__(self, folder, *options, password=None):
         folder.mkdir(parents=True, exist_ok=True)
-        self.folder, port = folder, free_port()
+        self.folder, self.port = folder, (port := free_port())
         self.url = f"redis://{f':{password}@' if password else ''}127.0.0.1:{port}"
         self.client = redis.Redis.from_url(self.url, retry=None)
         self._command = [
@@ -87,6 +87,43 @@ class RedisServer:
             return self.client.ping()
         except redis.ConnectionError:
             return False
+
+
+class Sentinel(RedisServer):
+    """Watches `primary`, and promotes a replica only in `fail_over`. `primary_url` finds it."""
+
+    def __init__(self, folder, primary):
+        super().__init__(folder)
+        self.primary, self._others = primary, []
+        self.primary_url = f"redis+sentinel://127.0.0.1:{self.port}/main"
+        (folder / "sentinel.conf").write_text(
+            f"bind 127.0.0.1\nport {self.port}\nsentinel monitor main 127.0.0.1 {primary.port} 1\n"
+            "sentinel down-after-milliseconds main 600000\n"
+        )
+        self._command = [server_program(), folder / "sentinel.conf", "--sentinel"]
+
+    def __exit__(self, *_):
+        for server in self, *self._others:
+            server.kill()
+
+    def fail_over(self, write):
+        """Kill the primary. What `write` makes it take just before never reaches the replica."""
+        replica = RedisServer(self.folder / f"replica{len(self._others)}")
+        self._others.append(replica)
+        replica.start()
+        self.primary.client.config_set("repl-diskless-sync-delay", 0)
+        replica.client.replicaof("127.0.0.1", self.primary.port)
+        wait_until(lambda: replica.client.info("replication")["master_link_status"] == "up")
+        self.client.sentinel_reset("main")  # or it would notice the replica only in ten seconds
+        wait_until(lambda: self.client.sentinel_slaves("main"))
+        replica.client.config_set("masterauth", "cuts the link")
+        self.primary.client.client_kill_filter(_type="replica")
+        write()
+        self.primary.kill()
+        self.client.sentinel_set("main", "down-after-milliseconds", 1_500)
+        wait_until(lambda: self.client.sentinel_master("main")["port"] == replica.port)
+        self.client.sentinel_set("main", "down-after-milliseconds", 600_000)
+        self.primary = replica
 
 
 class WorkerProcess:
@@ -128,7 +165,7 @@ class WorkerProcess:
         return self
 
     def stage_processes(self):
-        """Stages are forked by a server process, so they are the worker's grandchildren."""
+        """Ingest and the other stages are forked by a server process, so they are the worker's grandchildren."""
         helpers = psutil.Process(self.process.pid).children()
         return [stage for helper in helpers for stage in helper.children()]
 

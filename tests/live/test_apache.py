@@ -4,8 +4,10 @@ import json
 
 import confluent_kafka
 import pytest
-from confluent_kafka.admin import AdminClient, NewTopic
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
+from tests.live.apache_kafka import ApacheKafka
+from tests.live.deployment import Deployment
 from tests.live.processes import wait_until
 from tests.live.samples import lines, mail, mails, write_raw
 from tiecast.errors import BrokerError
@@ -126,3 +128,34 @@ def test_topic_with_a_small_limit_fails_only_the_events_above_it(live, admin):
         producer.deliver([*mails(0, 100), large, *mails(100, 200)])
     assert [failure.event for failure in error.value.failures] == [large]
     assert len(list(read_everything(live.broker))) == 200
+
+
+def test_running_producer_uses_added_partitions(live, admin, send):
+    send(mails(0, 1))
+    finish(admin.create_partitions([NewPartitions(live.broker.topic("email"), 60)]))
+
+    def uses_them():
+        send(mails(0, 7))
+        return any(int(source.rpartition("/")[2]) >= 6 for source in live.ends())
+
+    wait_until(uses_them, seconds=60, every=1)
+
+
+def test_log_that_is_cut_and_regrown_under_a_running_worker_stops_it(
+    tmp_path, redis_url, start_ingest
+):
+    with ApacheKafka(tmp_path / "kafka") as kafka:
+        live = Deployment(tmp_path, kafka.address, redis_url)
+        worker = start_ingest(live)
+        write_raw(live.broker, map(json.dumps, mails(0, 5)))
+        worker.catch_up()
+        # The worker is held, so that it never sees the log while that is short.
+        with worker.held():
+            kafka.kill()
+            for segment in tmp_path.glob("kafka/data/*.email-0/*.log"):
+                segment.write_bytes(b"")
+            kafka.start()
+            write_raw(live.broker, map(json.dumps, mails(10, 30)))
+        with pytest.raises(BrokerError, match="put other events at its offsets"):
+            worker.wait_until(lambda: False)
+        assert read_counts(live.store)["applied"] == 5

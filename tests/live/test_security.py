@@ -1,4 +1,8 @@
-"""TLS and SASL, on a broker of this file's own."""
+"""TLS, SASL and ACLs, on a broker of this file's own."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
 
 import pytest
 import trustme
@@ -10,11 +14,19 @@ from tests.live.samples import mails
 from tiecast.errors import BrokerError, SettingsError
 from tiecast.state.tallies import read_counts
 from tiecast.streams.kafka.broker import Broker
-from tiecast.streams.kafka.producer import Producer
+from tiecast.streams.kafka.producer import DeliveryError, Producer
 from tiecast.streams.kafka.reader import read_everything
 
 PASSWORD = "not-for-logs"
 MODULES = "org.apache.kafka.common.security"
+# Each user's arguments to kafka-acls.sh, as the manual gives them.
+RIGHTS = defaultdict(list)
+for user, rights in re.findall(
+    r"^\$ allow User:(\w+) (.*)",
+    (Path(__file__).parents[2] / "docs/operations.md").read_text(),
+    re.M,
+):
+    RIGHTS[user].append(rights.split())
 
 
 @pytest.fixture(scope="module")
@@ -39,8 +51,13 @@ def secured(apache, tmp_path_factory):
         "listener.name.mutual.ssl.client.auth": "required",
         "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
         "listener.name.login.plain.sasl.jaas.config": (
-            f'{MODULES}.plain.PlainLoginModule required user_ann="{PASSWORD}";'
+            f"{MODULES}.plain.PlainLoginModule required "
+            + " ".join(f'user_{name}="{PASSWORD}"' for name in ("ann", *RIGHTS))
+            + ";"
         ),
+        "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+        "super.users": "User:ANONYMOUS;User:ann;User:client",
+        "ssl.principal.mapping.rules": "RULE:.*/client/",
         "listener.name.login.scram-sha-512.sasl.jaas.config": (
             f"{MODULES}.scram.ScramLoginModule required;"
         ),
@@ -48,6 +65,12 @@ def secured(apache, tmp_path_factory):
     scram = "--add-scram", f"SCRAM-SHA-512=[name=ann,password={PASSWORD}]"
     listeners = {"MUTUAL": "SSL", "LOGIN": "SASL_SSL"}
     with ApacheKafka(folder, listeners, properties, scram) as kafka:
+        for user, rules in RIGHTS.items():
+            for rule in rules:
+                kafka.run(
+                    *("org.apache.kafka.tools.AclCommand", "--bootstrap-server", kafka.address),
+                    *("--add", "--allow-principal", f"User:{user}", *rule),
+                )
         yield kafka.addresses, folder
 
 
@@ -72,6 +95,29 @@ def test_producer_worker_and_reader_log_in(secured, redis_url, tmp_path, start_i
         assert read_counts(deployment.store)["applied"] == 5
         assert len(list(read_everything(deployment.broker))) == 5
     assert PASSWORD not in caplog.text
+
+
+def test_the_manuals_acls_are_enough_and_a_missing_right_is_named(
+    secured, redis_url, tmp_path, start_ingest
+):
+    def deployed(user):
+        settings = login(secured, "PLAIN") | {"kafka_username": user, "topic_prefix": "tiecast"}
+        return Deployment(tmp_path, redis=redis_url, namespace="tiecast", **settings)
+
+    live, tie = deployed("worker"), {"type": "tie", "time": 1, "user": "ann", "other": "bob"}
+    worker = live.start_worker("--stages", "ingest,train").wait_until_ready()
+    with live, Producer(deployed("producer").broker) as producer:
+        with pytest.raises(DeliveryError, match=r"1 event .*not let .* tiecast\.people"):
+            producer.deliver([*mails(0, 5), tie])
+        live.wait_until_read()
+        live.run("forget", "p1")
+        assert worker.stop() == 0
+    assert read_counts(live.store)["applied"] == 5
+    assert len(list(read_everything(deployed("recorder").broker))) == 5
+    with pytest.raises(BrokerError, match=r"not let this user READ the topic tiecast\.email"):
+        read_everything(deployed("producer").broker)
+    with pytest.raises(BrokerError, match=r"not let this user use the topic tiecast\.blocks"):
+        start_ingest(deployed("recorder"))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from tests.live.conftest import ON_APACHE
 from tests.live.fault_run import SHARES, fault_run
 from tests.live.processes import TIECAST, own_environment
 from tests.live.samples import lines, mail, write_raw
-from tiecast.state.progress import is_running
+from tiecast.state.progress import STAGES, is_running
 from tiecast.streams.generate import Organisation
 
 
@@ -22,13 +22,13 @@ def samples(worker):
 
 def test_stages_run_where_they_are_told_and_sigterm_drains(live, send, live_cli):
     ingester = live.start_worker("--stages", "ingest")
-    others = live.start_worker("--stages", "train,tags,propagate,catalogue", "--session-timeout", 3)
+    others = live.start_worker("--stages", ",".join(STAGES), "--session-timeout", 3)
     send([mail(1)])
     write_raw(live.broker, [b"{"])
     live.wait_until_settled()
     assert "gas" in json.loads(live_cli("lookup", "bob@x.org").stdout)["interests"][0]["label"]
     assert ingester.wait_until_ready().get("/health") == (200, "ok\n")
-    assert ingester.stage_processes() == []
+    assert len(ingester.stage_processes()) == 1
 
     metrics = samples(others.wait_until_ready())
     assert metrics["tiecast_stage_owned", "propagate"] == 1

@@ -9,7 +9,7 @@ import signal
 import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import unquote
 
 import click
@@ -20,17 +20,13 @@ from tiecast.errors import InputError, SettingsError, StoreBusyError
 from tiecast.settings import EMBEDDED_FOLDER, Settings
 from tiecast.state.store_settings import CHANGEABLE
 
-if TYPE_CHECKING:
-    from tiecast.state.redis.store import Store
-    from tiecast.streams.identity import Identities
-
 
 @click.command("worker")
 @click.option(
     "--stages",
     metavar="NAME,...",
     envvar="TIECAST_STAGES",
-    help="Some of ingest, train, tags, propagate and catalogue.  [default: all]",
+    help="Some of ingest, train, tags, keywords, propagate and catalogue.  [default: all]",
 )
 @click.option("--health-host", default="127.0.0.1", show_default=True, envvar="TIECAST_HEALTH_HOST")
 @click.option(
@@ -48,6 +44,14 @@ if TYPE_CHECKING:
     envvar="TIECAST_SESSION_TIMEOUT",
     help="How long a silent worker keeps its share.",
 )
+@click.option(
+    "--propagate-owners",
+    type=click.IntRange(1, 12),
+    default=1,
+    metavar="N",
+    envvar="TIECAST_PROPAGATE_OWNERS",
+    help="Divide propagate among at least so many workers.",
+)
 @click.option("--accept-gaps", is_flag=True, help="Go on where Kafka has lost unread events.")
 @click.option("--verbose", is_flag=True, help="Also log what Faust and Kafka's client say.")
 @with_settings
@@ -56,6 +60,7 @@ def worker_command(
     health_host: str,
     health_port: int | None,
     session_timeout: float,
+    propagate_owners: int,
     accept_gaps: bool,
     verbose: bool,
     settings: Settings,
@@ -64,23 +69,23 @@ def worker_command(
 
     Workers share the partitions and the stages. SIGTERM or Ctrl-C drains one and ends it.
     """
-    from tiecast.streams.kafka.broker import Broker
+    from tiecast.streams.kafka.worker.worker import Worker
     from tiecast.streams.process import log_to_stderr
 
-    def open_store() -> "tuple[Store, Identities]":
-        store = settings.open_store(write=True)
-        return store, settings.identities(store)
-
-    broker, chosen = Broker.from_settings(settings), _chosen(stages)
     log_to_stderr(libraries=verbose)
+    worker = Worker(
+        settings,
+        _chosen(stages),
+        session_timeout=session_timeout,
+        accept_gaps=accept_gaps,
+        propagate_owners=propagate_owners,
+    )
 
+    # The worker's children import their libraries meanwhile.
     from tiecast.streams.kafka.worker.app import run
     from tiecast.streams.kafka.worker.health import reporting_health
-    from tiecast.streams.kafka.worker.worker import Worker
 
-    worker = Worker(
-        broker, open_store, chosen, session_timeout=session_timeout, accept_gaps=accept_gaps
-    )
+    worker.open()
 
     def drain(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
@@ -88,7 +93,7 @@ def worker_command(
 
     for ending in signal.SIGTERM, signal.SIGINT:
         signal.signal(ending, drain)
-    with reporting_health(worker, health_host, health_port):
+    with contextlib.closing(worker.ingest), reporting_health(worker, health_host, health_port):
         run(worker)
 
 
@@ -129,6 +134,8 @@ def _rows(status: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
     yield "events", _listed(status["events"])
     if status["lag"] is not None:
         yield "lag", f"{status['lag']:,} events in Kafka"
+    for gap in status["gaps"]:
+        yield "gap", gap
     yield "people", _listed(status["people"])
     if status["overlap"]:
         yield "overlap", _listed(status["overlap"])
@@ -199,42 +206,6 @@ def configure_command(reset: tuple[str, ...], settings: Settings) -> None:
     click.echo("The store has settled under its new settings.", err=True)
 
 
-@click.command("forget")
-@click.argument("people", metavar="PERSON...", nargs=-1, required=True)
-@click.option("--undo", is_flag=True, help="Lift the block. Nothing is restored.")
-@with_settings
-def forget_command(people: tuple[str, ...], undo: bool, settings: Settings) -> None:
-    """Erase a person everywhere, and block later events about them."""
-    from tiecast.commands.progress import stage_progress
-    from tiecast.models.names import normalise_person
-    from tiecast.state.people import is_enrolled
-    from tiecast.state.redis.embedded import rewrite_append_only_file
-    from tiecast.streams.ingest.erase import unblock
-    from tiecast.streams.ingest.stage import Ingest
-    from tiecast.streams.replay import settle
-
-    if not all(map(normalise_person, people)):
-        raise InputError("a person's name is empty")
-    store = settings.open_store()
-    identities = settings.identities(store)
-    ingest, outcomes = Ingest(store, identities), []
-    for name in people:
-        if undo:
-            outcome = (
-                "is no longer blocked" if unblock(store, identities, name) else "was not blocked"
-            )
-        else:
-            known = is_enrolled(store, identities.person(name))
-            ingest.forget(name)
-            outcome = "is erased and blocked" if known else "was not known, and is now blocked"
-        outcomes.append(f"{name} {outcome}")
-    with stage_progress() as on_progress:
-        settle(store, on_progress=on_progress)
-    if not settings.redis and not undo:
-        rewrite_append_only_file(store.redis)
-    click.echo("\n".join(outcomes))
-
-
 @click.command("export")
 @click.argument("what", type=click.Choice(["people", "ties", "topics", "tag-topics"]))
 @with_settings
@@ -300,6 +271,7 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
     from tiecast.streams.kafka.blocks import fetch_blocks
     from tiecast.streams.kafka.broker import Broker
     from tiecast.streams.replay import settle
+    from tiecast.streams.upgrade import convert_blocks, upgrade
 
     # All that can be wrong shows before anything is deleted.
     if check_backup(path).get("secret_check") != secret_check(settings.secret):
@@ -312,10 +284,15 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
                 f"the namespace `{settings.namespace}` has a store; "
                 "give --replace, or another --namespace"
             )
+        if store.exists():
+            store.refresh()
     kept_in_kafka = fetch_blocks(Broker.from_settings(settings)) if settings.kafka else {}
 
+    if store.is_outdated:
+        convert_blocks(store)
     kept_in_backup = restore_backup(store, path)
-    store = settings.open_store()
+    store.refresh()
+    upgrade(store)
     for blocks in kept_in_backup, kept_in_kafka:
         adopt_blocks(store, settings.identities(store), blocks)
     with stage_progress() as on_progress:
@@ -336,7 +313,6 @@ COMMANDS = [
     worker_command,
     status_command,
     configure_command,
-    forget_command,
     export_command,
     backup_command,
     restore_command,

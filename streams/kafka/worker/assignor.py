@@ -11,7 +11,9 @@ from aiokafka.coordinator.protocol import (
     ConsumerProtocolMemberMetadata,
 )
 
+from tiecast.state.progress import parts_of
 from tiecast.streams.kafka.broker import Broker
+from tiecast.streams.kafka.reader import source_of
 
 
 def place_stages(offers: Mapping[str, Set[str]], owned: Mapping[str, Set[str]]) -> dict[str, str]:
@@ -32,7 +34,7 @@ def place_stages(offers: Mapping[str, Set[str]], owned: Mapping[str, Set[str]]) 
     for stage in sorted(set(stages) - set(owners), key=lambda stage: (len(able[stage]), stage)):
         owners[stage] = min(able[stage], key=load.__getitem__)
         load[owners[stage]] += 1
-    for stage in sorted(stages, key=lambda stage: stage.endswith("propagate")):
+    for stage in sorted(stages, key=lambda stage: "propagate" in stage):
         idlest = min(able[stage], key=load.__getitem__)
         if load[owners[stage]] > load[idlest] + 1:
             load[owners[stage]] -= 1
@@ -47,9 +49,12 @@ class Assignor:
     name = "tiecast"
     version = 0
 
-    def __init__(self, broker: Broker, *, embedded: bool) -> None:
+    def __init__(self, broker: Broker, propagate_owners: int, *, embedded: bool) -> None:
+        self.owners = propagate_owners  # then as the last assignment has it
+        self._event_topics, self._divided = broker.event_topics, broker.stage_topic("propagate")
         self._embedded = embedded
-        self._event_topics = broker.event_topics
+        # The embedded broker gives every topic four partitions, whatever was asked for.
+        self._most_owners = propagate_owners if embedded else len(parts_of("propagate"))
         self._owned: list[str] = []
 
     def metadata(self, topics: Iterable[str]) -> Any:
@@ -57,7 +62,8 @@ class Assignor:
         return ConsumerProtocolMemberMetadata(self.version, sorted(topics), owned)
 
     def on_assignment(self, assignment: Any) -> None:
-        self._owned = [topic for topic, _ in assignment.assignment]
+        self._owned = [source_of(*partition) for partition in assignment.partitions()]
+        self.owners = int(assignment.user_data or 1)
 
     def assign(self, cluster: Any, members: Mapping[str, Any]) -> dict[str, Any]:
         shares: dict[str, dict[str, list[int]]] = {one: defaultdict(list) for one in members}
@@ -67,16 +73,24 @@ class Assignor:
             partitions = sorted(cluster.partitions_for_topic(topic) or ())
             for partition, one in zip(partitions, ingesters, strict=False):
                 shares[one][topic].append(partition)
-        owners = place_stages(
-            {one: topics - {*self._event_topics} for one, topics in offers.items()},
-            {one: set(about.user_data.decode().split()) for one, about in members.items()},
-        )
-        for topic, one in owners.items():
-            shares[one][topic].append(0)
+
+        owners = min(len(cluster.partitions_for_topic(self._divided) or [0]), self._most_owners)
+        stages = [(topic, 0) for topic in set().union(*offers.values()) - {*self._event_topics}]
+        parts = [(self._divided, n) for n in range(owners)] if owners > 1 else []
+        owned = {one: set(about.user_data.decode().split()) for one, about in members.items()}
+        # The parts are placed by themselves, so that each goes to another worker where it can.
+        for group in parts, set(stages) - set(parts):
+            named = {source_of(*partition): partition for partition in group}
+            able = {one: {n for n in named if named[n][0] in offers[one]} for one in members}
+            for name, one in place_stages(able, owned).items():
+                shares[one][named[name][0]].append(named[name][1])
+
         if self._embedded and len(members) > 1:
             # The embedded broker turns away members that ask after the leader has answered.
             time.sleep(0.3)
         return {
-            one: ConsumerProtocolMemberAssignment(self.version, sorted(share.items()), b"")
+            one: ConsumerProtocolMemberAssignment(
+                self.version, sorted(share.items()), b"%d" % owners
+            )
             for one, share in shares.items()
         }

@@ -5,13 +5,20 @@ import time
 
 from aiokafka import TopicPartition
 
-from tiecast.errors import BrokerError
-from tiecast.state.offsets import read_topic_ids, write_lag, write_topic_ids
+from tiecast.state import offsets as stored_offsets
 from tiecast.state.redis.store import Store
-from tiecast.streams.ingest.stage import Fetch, Ingest
 from tiecast.streams.kafka.admin import Admin
 from tiecast.streams.kafka.reader import source_of
-from tiecast.streams.kafka.worker.member import Assignment, KafkaBusyError, Member, Polled, Records
+from tiecast.streams.kafka.worker.gaps import describe, find_gap, find_replaced, refuse_gaps
+from tiecast.streams.kafka.worker.ingest_process import Fetched, IngestProcess
+from tiecast.streams.kafka.worker.member import (
+    Assignment,
+    KafkaBusyError,
+    Member,
+    Offsets,
+    Records,
+    waiting_for_kafka,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -20,52 +27,44 @@ _SECONDS_BETWEEN_COMMITS = 0.03
 _REPORT_SECONDS = 0.25
 _CHECK_FENCES_SECONDS = 3
 _CHECK_TOPICS_SECONDS = 30
+# With this many events still in Kafka the next fetch is ready, and is decoded during the commit.
+_BACKLOG = 1_000
 
 
 class Feed:
     """Serves one assignment. After any exception, claim again with a new one."""
 
     def __init__(
-        self, member: Member, assignment: Assignment, admin: Admin, store: Store, ingest: Ingest
+        self,
+        member: Member,
+        assignment: Assignment,
+        admin: Admin,
+        store: Store,
+        ingest: IngestProcess,
     ) -> None:
         self.assignment = assignment
-        self.offsets: dict[TopicPartition, int] = {}
+        self.offsets: Offsets = {}  # as committed to Redis
         self.lag: dict[str, int] = {}
         self._member, self._admin, self._store, self._ingest = member, admin, store, ingest
+        self._sources = {one: source_of(*one) for one in assignment.partitions}
         self._topics = {partition.topic for partition in assignment.partitions}
         self._topic_ids: dict[str, str] = {}
+        self._handed_over: Offsets = {}
         self._ends: dict[TopicPartition, int] = {}
         self._reported_at = self._fenced_at = self._checked_at = time.monotonic()
 
     def claim(self, *, accept_gaps: bool) -> None:
         """Take the partitions over, or raise BrokerError if events would be skipped."""
-        partitions = self.assignment.partitions
-        sources = [source_of(*partition) for partition in partitions]
-        # 1. Fence the last owner out, and learn where it got to.
-        stored = self._ingest.claim(sources)
-        # 2. See that Kafka still has the log to which those offsets refer.
-        ranges = self._member.ranges(self.assignment)
-        self._topic_ids = self._admin.topic_ids(self._topics) if partitions else {}
-        known_ids = read_topic_ids(self._store, sources)
-        for partition, source, known_id in zip(partitions, sources, known_ids, strict=True):
-            topic_id = self._topic_ids.get(partition.topic)
-            recreated = bool(known_id and topic_id and known_id != topic_id)
-            self.offsets[partition] = resume_at(
-                source, stored[source], ranges[partition], recreated, accept_gaps
-            )
-        # 3. Record the offsets before the ids, so that a crash in between repeats the check.
-        self._apply(Polled({}, self.offsets, {}), all_partitions=True)
-        ids = {source_of(*one): self._topic_ids.get(one.topic, "") for one in partitions}
-        write_topic_ids(self._store, {source: one for source, one in ids.items() if one})
-        self._ends = {one: ranges[one][-1] for one in partitions}
-        self._report()
-        # 4. Read on from there.
+        self._member.forget_disconnections()
+        if self._sources:
+            self._claim_partitions(accept_gaps)
         self._member.read_from(self.assignment, self.offsets)
 
     def apply(self, records: Records) -> None:
         """Commit a fetch. Call this every second or so, even with nothing fetched."""
-        polled = self._member.locate(self.assignment, records)
-        self._ends.update(polled.ends)
+        positions, ends = self._member.locate(self.assignment)
+        self._ends.update(ends)
+        self.finish()
         now = time.monotonic()
         if now - self._checked_at > _CHECK_TOPICS_SECONDS and self._topics:
             self._checked_at = now
@@ -73,60 +72,91 @@ class Feed:
                 raise KafkaBusyError("a topic has changed")
         # A Redis restored from an older file fails the fences, even if no event ever comes.
         all_partitions = now - self._fenced_at > _CHECK_FENCES_SECONDS
-        if all_partitions or (polled.records and now - self._reported_at > _REPORT_SECONDS):
+        if all_partitions or (records and now - self._reported_at > _REPORT_SECONDS):
             self._report()
-        self._apply(polled, all_partitions=all_partitions)
         if all_partitions:
             self._fenced_at = now
-            self._store.read_id()  # a worker with no partitions would not notice that Redis is away
-        caught_up = all(self.offsets[one] >= end for one, end in self._ends.items())
-        if caught_up and any(self.lag.values()):
+        self._hand_over(records, positions, all_partitions=all_partitions)
+        unfetched = sum(max(0, end - positions[one]) for one, end in self._ends.items())
+        if unfetched >= _BACKLOG:
+            return
+        self.finish()
+        if not unfetched and any(self.lag.values()):
             self._report()
-        if polled.records:
+        if records:
             time.sleep(max(0, now + _SECONDS_BETWEEN_COMMITS - time.monotonic()))
 
-    def _apply(self, polled: Polled, *, all_partitions: bool) -> None:
-        fetches = []
-        for partition, position in polled.positions.items():
+    def finish(self) -> None:
+        """Wait until what ingest has in hand is committed."""
+        self._ingest.wait()
+        self.offsets = self._handed_over
+
+    def _claim_partitions(self, accept_gaps: bool) -> None:
+        sources = self._sources
+        # 1. Fence the last owner out, and learn where it got to.
+        stored = self._ingest.claim(list(sources.values()))
+        # 2. See that Kafka still has the log to which those offsets refer.
+        kept = self._member.ranges(self.assignment)
+        gaps = self._find_gaps(stored, kept)
+        stored_offsets.write_gaps(self._store, gaps)
+        if gaps and not accept_gaps:
+            raise refuse_gaps(gaps)
+        for cause in gaps.values():
+            _log.warning("%s; reading what Kafka has", cause)
+        # 3. Record the offsets before the gaps are closed, so that a crash repeats the check.
+        anew = {source for source, offset in stored.items() if offset is None or source in gaps}
+        starts = {
+            one: kept[one].start if source in anew else stored[source] or 0
+            for one, source in sources.items()
+        }
+        self._hand_over({}, starts, all_partitions=True)
+        self.finish()
+        ids = {source: self._topic_ids.get(one.topic, "") for one, source in sources.items()}
+        stored_offsets.accept_logs(self._store, ids, anew)
+        self._ends = {one: kept[one][-1] for one in sources}
+        self._report()
+
+    def _find_gaps(
+        self, stored: dict[str, int | None], kept: dict[TopicPartition, range]
+    ) -> dict[str, str]:
+        self._topic_ids = self._admin.topic_ids(self._topics)
+        sources = self._sources
+        notes = stored_offsets.read_log_notes(self._store, sources.values())
+        expected = {
+            (one.topic, one.partition): last
+            for one, source in sources.items()
+            if (last := notes[source].last_record) and last.offset in kept[one][:-1]
+        }
+        with waiting_for_kafka():
+            replaced = find_replaced(self._admin, expected)
+        causes = {
+            source: find_gap(
+                *(source, stored[source], kept[one], notes[source]),
+                topic_id=self._topic_ids.get(one.topic, ""),
+                replaced=one in replaced,
+            )
+            for one, source in sources.items()
+        }
+        return {source: cause for source, cause in causes.items() if cause}
+
+    def _hand_over(self, records: Records, positions: Offsets, *, all_partitions: bool) -> None:
+        # Before the commit, so that the record that a claim checks is never behind the offset.
+        last_records = {self._sources[one]: describe(some[-1]) for one, some in records.items()}
+        stored_offsets.write_last_records(self._store, last_records)
+        fetches: list[Fetched] = []
+        for partition, position in positions.items():
             if all_partitions or position != self.offsets[partition]:
                 # A record without a value is a compacted topic's tombstone.
-                records = [r for r in polled.records.get(partition, ()) if r.value is not None]
-                places, payloads = [r.offset for r in records], [r.value for r in records]
-                fetches.append(Fetch(source_of(*partition), places, payloads, position))
+                some = [one for one in records.get(partition, ()) if one.value is not None]
+                places, payloads = [one.offset for one in some], [one.value for one in some]
+                fetches.append((self._sources[partition], places, payloads, position))
         if fetches:
-            self._ingest.apply(fetches)
-            self.offsets = dict(polled.positions)
+            self._ingest.begin_applying(fetches)
+        self._handed_over = positions
 
     def _report(self) -> None:
         self._reported_at = time.monotonic()
         self.lag = {
-            source_of(*one): max(0, end - self.offsets[one]) for one, end in self._ends.items()
+            self._sources[one]: max(0, end - self.offsets[one]) for one, end in self._ends.items()
         }
-        write_lag(self._store, self.lag)
-
-
-def resume_at(source: str, stored: int | None, kept: range, recreated: bool, accept: bool) -> int:
-    """The offset to read next, given the store's and those that Kafka holds.
-
-    >>> resume_at("tiecast.email/0", 7, range(5, 10), recreated=False, accept=False)
-    7
-    """
-    if stored is None:
-        if kept.start:
-            _log.warning("%s starts at offset %d: Kafka has dropped the rest", source, kept.start)
-        return kept.start
-    if recreated:
-        cause = f"the topic of {source} was deleted and made again"
-    elif stored < kept.start:
-        cause = f"Kafka dropped offsets {stored} to {kept.start - 1} of {source} unread"
-    elif stored >= kept.stop:
-        cause = f"the store has read {source} to offset {stored}, but Kafka's ends at {kept[-1]}"
-    else:
-        return stored
-    if not accept:
-        raise BrokerError(
-            f"{cause}; start once with --accept-gaps to read what Kafka has, "
-            "and publish any lost events again"
-        )
-    _log.warning("%s; reading from offset %d", cause, kept.start)
-    return kept.start
+        stored_offsets.write_lag(self._store, self.lag)

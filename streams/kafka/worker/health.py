@@ -66,11 +66,13 @@ class WorkerMetrics(Collector):
         yield Measure.READY.of(worker.why_not_ready is None)
         yield Measure.LAG.of({**feed.lag} if feed else {})
         yield Measure.OWNED.of(dict.fromkeys(worker.stages.running, 1))
-        yield Measure.CRASHES.of({**worker.stages.crashes})
+        backoffs = {**worker.stages.backoffs, "ingest": worker.ingest.backoff}
+        yield Measure.CRASHES.of({stage: one.crashes for stage, one in backoffs.items()})
         with contextlib.suppress(redis.RedisError, StoreError):
             yield from self._of_store()
 
     def _of_store(self) -> Iterator[Metric]:
+        self._worker.store.refresh()
         status = read_status(self._worker.store)
         stages, now = status["stages"], time.time()
         pending = {name: now - (one["pending_since"] or now) for name, one in stages.items()}

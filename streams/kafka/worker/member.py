@@ -1,14 +1,15 @@
-"""A worker's place in the consumer group, as blocking calls for the thread that ingests."""
+"""A worker's place in the consumer group, as blocking calls for the worker."""
 
 import asyncio
 import contextlib
 import time
-from collections.abc import Coroutine, Iterable, Mapping
+from collections.abc import Coroutine, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import aiokafka
 from aiokafka import TopicPartition
+from aiokafka.conn import CloseReason
 from aiokafka.errors import (
     CommitFailedError,
     IllegalStateError,
@@ -37,18 +38,21 @@ class Assignment:
     """What one rebalance gave this worker. A later one is another object, even if it is alike."""
 
     partitions: list[TopicPartition]
-    stage_topics: list[str]
+    stage_partitions: list[TopicPartition]
+    propagate_owners: int
 
 
-@dataclass(frozen=True)
-class Polled:
-    records: Records
-    positions: Offsets  # these also move past transaction markers and aborted records
-    ends: Offsets  # where a fetch has told
+@contextlib.contextmanager
+def waiting_for_kafka() -> Iterator[None]:
+    """Around a call of kafka-python's once the worker runs, when an outage is to be waited out."""
+    try:
+        yield
+    except BrokerError as error:
+        raise KafkaBusyError(str(error)) from None
 
 
 class Member:
-    """The consumer runs in a thread of its own, so that heartbeats go on during a long batch.
+    """The consumer runs in Faust's thread, so that heartbeats go on while the worker waits.
 
     `connect`, `assigned`, `revoked`, `fetch` and `leave` are for that thread, the rest for others.
     """
@@ -58,6 +62,7 @@ class Member:
     ) -> None:
         self._assignor = assignor
         self._reading: Assignment | None = None
+        self._was_disconnected = False
         self.broker, self.group, self.topics, self.timeout = broker, group, topics, timeout
         self.assignment: Assignment | None = None
         self.confirmed_at = 0.0
@@ -84,7 +89,19 @@ class Member:
             metadata_max_age_ms=30_000,
             retry_backoff_ms=250,
         )
+        client = self._consumer._client
+        on_closed = client._on_connection_closed
+
+        def note_closing(connection: object, reason: CloseReason) -> None:
+            on_closed(connection, reason)
+            if reason in (CloseReason.CONNECTION_BROKEN, CloseReason.CONNECTION_TIMEOUT):
+                self._was_disconnected = True
+
+        client._on_connection_closed = note_closing
         return self._consumer
+
+    def forget_disconnections(self) -> None:
+        self._was_disconnected = False
 
     def assigned(self) -> None:
         # Or aiokafka would soon give up on partitions whose records await us, and spend a whole
@@ -97,7 +114,8 @@ class Member:
         events = self.broker.event_topics
         self.assignment = Assignment(
             [partition for partition in given if partition.topic in events],
-            [partition.topic for partition in given if partition.topic not in events],
+            [partition for partition in given if partition.topic not in events],
+            self._assignor.owners,
         )
         self._end_poll()
 
@@ -155,14 +173,20 @@ class Member:
         with contextlib.closing(waiting):
             return await self._guarded(self._reading, interruptible())
 
-    def locate(self, assignment: Assignment, records: Records) -> Polled:
-        """Add where the fetch that gave these records has left each partition."""
+    def locate(self, assignment: Assignment) -> tuple[Offsets, Offsets]:
+        """Where the last fetch has left each partition, and the ends that fetches have told of.
 
-        async def ask() -> Polled:
+        A position also moves past transaction markers and aborted records.
+        """
+
+        async def ask() -> tuple[Offsets, Offsets]:
             positions = {one: await self._consumer.position(one) for one in assignment.partitions}
             ends = {one: self._consumer.last_stable_offset(one) for one in assignment.partitions}
-            return Polled(records, positions, {one: end for one, end in ends.items() if end})
+            return positions, {one: end for one, end in ends.items() if end}
 
+        if self._was_disconnected:
+            # A broker that comes back may have lost the end of its log, which a claim checks.
+            raise KafkaBusyError("the connection to Kafka broke")
         return self._call(assignment, ask())
 
     def confirm(self, assignment: Assignment, offsets: Offsets) -> None:
@@ -190,7 +214,9 @@ class Member:
             self._polling.reschedule(0)
 
     async def _commit(self, assignment: Assignment, offsets: Offsets) -> None:
-        await self._consumer.commit({**offsets, **_first_partitions(assignment.stage_topics)})
+        # A spare worker has no share at all.
+        if offsets := {**offsets, **dict.fromkeys(assignment.stage_partitions, 0)}:
+            await self._consumer.commit(offsets)
         self.confirmed_at = time.monotonic()
 
     def _call(self, assignment: Assignment, work: Coroutine[Any, Any, Result]) -> Result:
@@ -218,7 +244,3 @@ class Member:
     def _require(self, assignment: Assignment) -> None:
         if self.assignment is not assignment:
             raise KafkaBusyError("the group is rebalancing")
-
-
-def _first_partitions(topics: Iterable[str]) -> dict[TopicPartition, int]:
-    return {TopicPartition(topic, 0): 0 for topic in topics}

@@ -1,37 +1,30 @@
-"""The follower stages that a worker owns, each in a process of its own.
-
-They are heavy Python and numba. Apart from ingest they use other cores, cannot starve the
-heartbeats or each other, and give all their memory back when they move to another worker.
-"""
+"""The follower stages that a worker owns, each in a process of its own."""
 
 import contextlib
-import gc
 import logging
-import multiprocessing
-import multiprocessing.forkserver
 import os
 import signal
 import sys
 import threading
 import time
-from collections import Counter
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Mapping
 from multiprocessing.process import BaseProcess
 
 import redis
 
-from tiecast.errors import DeposedError, TiecastError
+from tiecast.errors import DeposedError, StoreError, TiecastError
 from tiecast.state.redis.connection import is_transient
 from tiecast.state.redis.store import Store
 from tiecast.streams.follower import follower_class
+from tiecast.streams.kafka.worker.forking import Backoff, fork
 from tiecast.streams.kafka.worker.pacing import Pacer
-from tiecast.streams.process import collect_garbage_rarely, log_to_stderr
 
 _log = logging.getLogger(__name__)
-_processes = multiprocessing.get_context("forkserver")
 
 _DRAIN_SECONDS = 5
-_LONGEST_REST = 30
+# The parts of each stage.
+Owned = Mapping[str, list[int]]
 
 
 class StageProcesses:
@@ -40,40 +33,31 @@ class StageProcesses:
     So a deposed stage cannot take itself back before Kafka has confirmed who owns it.
     """
 
-    def __init__(self, stages: Collection[str]) -> None:
+    def __init__(self) -> None:
         self.running: dict[str, BaseProcess] = {}
-        self.crashes: Counter[str] = Counter()
-        self._rest_until: dict[str, float] = {}
-        if stages:
-            # One import of the numerical libraries serves every stage and every restart.
-            modules = [f"tiecast.streams.{stage}.stage" for stage in stages]
-            _processes.set_forkserver_preload([__name__, *modules])
-            multiprocessing.forkserver.ensure_running()
+        self.backoffs: dict[str, Backoff] = defaultdict(Backoff)
+        self._parts: dict[str, list[int]] = {}
 
-    def due(self, owned: Collection[str]) -> list[str]:
+    def due(self, owned: Owned) -> list[str]:
         """The owned stages that are not running and may be started now."""
         for stage, process in list(self.running.items()):
             if not process.is_alive():
                 self._reap(stage)
                 if process.exitcode:
-                    self.crashes[stage] += 1
-                    rest = min(2 ** (self.crashes[stage] - 1), _LONGEST_REST)
-                    self._rest_until[stage] = time.monotonic() + rest
+                    self.backoffs[stage].note_crash()
                     _log.warning("%s ended with status %s; restarting", stage, process.exitcode)
-        now = time.monotonic()
-        return [s for s in owned if s not in self.running and self._rest_until.get(s, 0) <= now]
+        stopped = [stage for stage in owned if stage not in self.running]
+        return [stage for stage in stopped if not self.backoffs[stage].seconds_left()]
 
-    def keep(self, owned: Collection[str], store: Store) -> None:
-        """Run these stages and no others."""
-        for stage in set(self.running) - set(owned):
-            self._reap(stage)
-            _log.info("%s has moved to another worker", stage)
+    def keep(self, owned: Owned, store: Store) -> None:
+        """Run these and no others."""
+        for stage in list(self.running):
+            if self._parts[stage] != owned.get(stage):
+                self._reap(stage)
+                _log.info("%s has moved, in whole or in part", stage)
         for stage in self.due(owned):
-            process = _processes.Process(
-                target=_follow, args=(stage, store.url, store.keys.namespace), name=stage
-            )
-            process.start()
-            self.running[stage] = process
+            self._parts[stage], place = owned[stage], (store.url, store.keys.namespace)
+            self.running[stage] = fork(stage, _follow, stage, owned[stage], *place)
 
     def drain(self) -> None:
         """Let the stages settle, for a few seconds at most, and end them."""
@@ -91,18 +75,14 @@ class StageProcesses:
         process.join()
 
 
-def _follow(stage: str, url: str, namespace: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the worker's to handle
-    threading.Thread(target=_end_with_worker, daemon=True).start()
+def _follow(stage: str, parts: list[int], url: str, namespace: str) -> None:
     draining = threading.Event()
     signal.signal(signal.SIGTERM, lambda *_: draining.set())
     os.nice(1 if stage == "propagate" else 6)  # profiles are what readers wait for
-    log_to_stderr()
-    collect_garbage_rarely()
-    gc.freeze()  # keeps the pages that the stages share from being copied
     try:
         store = Store.open(url, namespace)
-        follower, pacer = follower_class(stage)(store, live=True), Pacer(store, draining.wait)
+        follower = follower_class(stage)(store, live=True, parts=parts)
+        pacer = Pacer(store, draining.wait)
         with contextlib.closing(follower):
             follower.claim()
             _log.info("%s is running", stage)
@@ -113,6 +93,9 @@ def _follow(stage: str, url: str, namespace: str) -> None:
                 pass
     except DeposedError as error:
         _log.info("%s has stopped: %s", stage, error)
+    except StoreError as error:
+        _log.warning("%s waits for the store: %s", stage, error)
+        time.sleep(1)
     except TiecastError as error:
         _log.error("%s has stopped: %s", stage, error)
         sys.exit(1)
@@ -121,10 +104,3 @@ def _follow(stage: str, url: str, namespace: str) -> None:
             raise
         _log.warning("%s waits for Redis: %s", stage, error)
         time.sleep(1)
-
-
-def _end_with_worker() -> None:
-    worker = multiprocessing.parent_process()
-    assert worker is not None
-    worker.join()
-    os._exit(1)

@@ -4,27 +4,43 @@ import contextlib
 import logging
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING
 
 import redis
 
-from tiecast.errors import DeposedError, StoreError
+from tiecast.errors import DeposedError, StoreBusyError, StoreError, TiecastError
+from tiecast.state.identities import read_blocks, read_rules_version
+from tiecast.state.progress import parts_of
 from tiecast.state.redis.connection import is_transient
+from tiecast.state.redis.embedded import purge_history
 from tiecast.state.redis.store import Store
-from tiecast.streams.identity import Identities
-from tiecast.streams.ingest.stage import Ingest
 from tiecast.streams.kafka.admin import Admin
+from tiecast.streams.kafka.blocks import BlockTopic
 from tiecast.streams.kafka.broker import EVENT_PARTITIONS, Broker
 from tiecast.streams.kafka.worker.assignor import Assignor
 from tiecast.streams.kafka.worker.feed import Feed
-from tiecast.streams.kafka.worker.member import Assignment, KafkaBusyError, Member, Records
+from tiecast.streams.kafka.worker.forking import preload
+from tiecast.streams.kafka.worker.ingest_process import IngestEndedError, IngestProcess
+from tiecast.streams.kafka.worker.member import (
+    Assignment,
+    KafkaBusyError,
+    Member,
+    Records,
+    waiting_for_kafka,
+)
 from tiecast.streams.kafka.worker.stage_processes import StageProcesses
+
+if TYPE_CHECKING:
+    from tiecast.settings import Settings
 
 _log = logging.getLogger(__name__)
 
 INGEST = "ingest"
 _COMMIT_SECONDS = 1
 _IDLE_COMMIT_SECONDS = 10
+_CHECK_STORE_SECONDS = 1
+_CHECK_BLOCKS_SECONDS = 300  # for those that another namespace has added
 _JOINING = "joining the consumer group"
 _SILENCE = "Kafka does not answer"
 
@@ -32,41 +48,49 @@ _SILENCE = "Kafka does not answer"
 class Worker:
     """Waits out faults that may pass, and raises a TiecastError for those that will not.
 
-    The app calls `prepare`, fetches, and calls `apply`; after an error in any of them, `recover`.
-    `open_store` is called again after each fault, since Redis may have come back empty.
+    After `open`, the app calls `prepare`, fetches, and calls `apply`; after an error in any of
+    those, `recover`.
     """
 
     def __init__(
         self,
-        broker: Broker,
-        open_store: Callable[[], tuple[Store, Identities]],
+        settings: "Settings",
         stages: Collection[str],
         *,
         session_timeout: float,
         accept_gaps: bool = False,
+        propagate_owners: int = 1,
     ) -> None:
-        self._open_store, self._accept_gaps = open_store, accept_gaps
+        broker = Broker.from_settings(settings)
+        self._accept_gaps, self._ingests = accept_gaps, INGEST in stages
         self._stage_of = {broker.stage_topic(stage): stage for stage in stages if stage != INGEST}
         self._admin = Admin(broker)
-        self.stages = StageProcesses(self._stage_of.values())
-        self._ingest: Ingest | None = self._open()
-        self._admin.create(dict.fromkeys(broker.event_topics, EVENT_PARTITIONS))
-        self._admin.create(dict.fromkeys(self._stage_of, 1))
-        namespace = self.store.keys.namespace
+        preload({INGEST, *stages})
+        events = broker.event_topics if self._ingests else []
+        self._admin.create(
+            dict.fromkeys(events, EVENT_PARTITIONS) | dict.fromkeys(self._stage_of, 1)
+        )
+        if "propagate" in stages:
+            self._admin.grow(broker.stage_topic("propagate"), propagate_owners)
+        self._admin.require("READ", [*events, *self._stage_of])
+        self._blocks = BlockTopic(self._admin) if self._ingests else None
+
+        self.store = Store(settings.redis_url(write=True), settings.namespace)
+        self.ingest, self.stages = IngestProcess(settings), StageProcesses()
+        namespace = settings.namespace
         group = namespace if namespace == broker.topic_prefix else broker.topic(namespace)
-        topics = [*self._stage_of, *(broker.event_topics if INGEST in stages else ())]
-        assignor = Assignor(broker, embedded=self._admin.is_embedded)
-        self.member = Member(broker, group, topics, session_timeout, assignor)
+        assignor = Assignor(broker, propagate_owners, embedded=self._admin.is_embedded)
+        self.member = Member(broker, group, [*self._stage_of, *events], session_timeout, assignor)
         self.feed: Feed | None = None
-        self.turned_at = time.monotonic()
+        self.stopping = threading.Event()
+        self.turned_at = self._checked_at = self._blocks_read_at = time.monotonic()
         self._waiting_for: str | None = _JOINING
         self._committed: object = None
-        self._kafka_is_silent = False
-        self.stopping = threading.Event()
+        self._is_open = self._kafka_is_silent = False
+        self._store_id = self._searched_id = self._rules = b""
 
     @property
     def why_not_ready(self) -> str | None:
-        """Why the worker is not ready, if it is not."""
         feed = self.feed
         if self.stopping.is_set():
             return "stopping"
@@ -74,9 +98,21 @@ class Worker:
             return self._waiting_for or _JOINING
         if self._kafka_is_silent:
             return _SILENCE
-        if down := set(self._owned(feed.assignment)) - set(self.stages.running):
+        if down := self._owned(feed.assignment).keys() - self.stages.running.keys():
             return f"restarting {', '.join(sorted(down))}"
         return None
+
+    def open(self) -> None:
+        """Open the store. That is done again after each fault, since Redis may have lost it."""
+        self._is_open = False
+        try:
+            self.ingest.open()
+        except BaseException:
+            self.ingest.close()
+            raise
+        if not self._ingests:
+            self.ingest.close()
+        self._store_id, self._rules, self._is_open = self.store.read_id(), b"", True
 
     def stop(self) -> None:
         """Have the app finish the batch in hand, call `drain`, and return."""
@@ -84,30 +120,18 @@ class Worker:
         self.member.interrupt()
 
     def drain(self) -> None:
-        """Tell Kafka the last offsets, and let the stages settle."""
+        """Tell Kafka the last offsets, let the stages settle, and end their processes."""
         try:
             if self.feed:
-                with contextlib.suppress(KafkaBusyError):
+                with contextlib.suppress(
+                    KafkaBusyError, IngestEndedError, TiecastError, redis.RedisError
+                ):
+                    self.feed.finish()
                     self.member.confirm(self.feed.assignment, self.feed.offsets)
         finally:
+            self.ingest.close()
             self.stages.drain()
             self._admin.close()
-
-    def recover(self, error: Exception) -> None:
-        """Rest, and have `prepare` claim again. Raises the error if waiting cannot mend it."""
-        self.feed = None
-        if isinstance(error, KafkaBusyError):
-            self._wait(str(error), 0.05 if self.member.assignment is None else 0.2)
-            return
-        was_open, self._ingest = self._ingest is not None, None
-        if isinstance(error, DeposedError):
-            self._wait(str(error), 0.2)
-        elif isinstance(error, StoreError) and was_open:
-            self._wait("Redis no longer has the store; opening it again", 0.2)
-        elif isinstance(error, redis.RedisError) and is_transient(error):
-            self._wait(f"waiting for Redis: {error}", 1)
-        else:
-            raise error
 
     def prepare(self) -> None:
         """Claim what Kafka has assigned, unless that is done."""
@@ -120,6 +144,10 @@ class Worker:
         assert feed is not None
         feed.apply(records)
         self._log_silence()
+        if time.monotonic() - self._checked_at > _CHECK_STORE_SECONDS:
+            self._checked_at = time.monotonic()
+            self._exchange_blocks()
+            purge_history(self.store)
         owned = self._owned(feed.assignment)
         if self.stages.due(owned):
             self.member.confirm(feed.assignment, feed.offsets)
@@ -130,35 +158,66 @@ class Worker:
             self._committed = feed.offsets
             self.member.confirm_later(feed.assignment, feed.offsets)
 
+    def recover(self, error: Exception) -> None:
+        """Rest, and have `prepare` claim again. Raises the error if waiting cannot mend it."""
+        self.feed = None
+        if isinstance(error, KafkaBusyError):
+            self._wait(str(error), 0.05 if self.member.assignment is None else 0.2)
+            return
+        was_open, self._is_open = self._is_open, False
+        if isinstance(error, IngestEndedError):
+            self._wait(str(error), self.ingest.backoff.seconds_left())
+        elif isinstance(error, DeposedError | StoreBusyError):
+            self._wait(str(error), 0.2)
+        elif isinstance(error, StoreError) and was_open:
+            self._wait(f"opening the store again: {error}", 0.2)
+        elif isinstance(error, redis.RedisError) and is_transient(error):
+            self._wait(f"waiting for Redis: {error}", 1)
+        else:
+            raise error
+
     def _take_up_assignment(self) -> Feed:
         assignment = self.member.assignment
         if assignment is None:
             raise KafkaBusyError(self._waiting_for or _JOINING)
         # A store that was made anew may not have this worker's model and identity rules yet.
-        if self._ingest is None or self._store_id != self.store.read_id():
-            self._ingest = None
-            self._ingest = self._open()
+        if not self._is_open or self._store_id != self.store.read_id():
+            self.open()
         # A worker that wakes from a long pause must not claim what is no longer its own.
         self.member.confirm(assignment, self.member.committed(assignment))
+        self._exchange_blocks()
         owned = self._owned(assignment)
         self.stages.keep(owned, self.store)
-        feed = Feed(self.member, assignment, self._admin, self.store, self._ingest)
+        feed = Feed(self.member, assignment, self._admin, self.store, self.ingest)
         feed.claim(accept_gaps=self._accept_gaps)
         self._waiting_for = self._committed = None
         partitions = len(assignment.partitions)
         _log.info("ready: %d partitions; stages: %s", partitions, ", ".join(owned) or "none")
         return feed
 
+    def _exchange_blocks(self) -> None:
+        """Bring the blocks in Redis and in Kafka up to each other, if either may have changed."""
+        rules = read_rules_version(self.store)  # also shows a worker with no share that Redis is up
+        is_due = (
+            rules != self._rules or time.monotonic() > self._blocks_read_at + _CHECK_BLOCKS_SECONDS
+        )
+        if self._blocks is None or not is_due:
+            return
+        with waiting_for_kafka():
+            theirs = self._blocks.read()
+        # A restore that was cut short may have left someone in the store who is blocked.
+        if theirs.items() - read_blocks(self.store).items() or self._searched_id != self._store_id:
+            self.ingest.adopt_blocks(theirs)
+            self._searched_id = self._store_id
+        with waiting_for_kafka():
+            self._blocks.write(read_blocks(self.store))
+        self._rules, self._blocks_read_at = rules, time.monotonic()
+
     def _log_silence(self) -> None:
         silent = time.monotonic() - self.member.confirmed_at > 3 * _IDLE_COMMIT_SECONDS
-        if self.feed and silent != self._kafka_is_silent:
+        if silent != self._kafka_is_silent:
             self._kafka_is_silent = silent
             _log.warning("%s", _SILENCE if silent else "Kafka answers again")
-
-    def _open(self) -> Ingest:
-        self.store, identities = self._open_store()
-        self._store_id = self.store.read_id()
-        return Ingest(self.store, identities)
 
     def _wait(self, cause: str, seconds: float) -> None:
         if cause != self._waiting_for:
@@ -166,5 +225,11 @@ class Worker:
             _log.warning("%s", cause)
         self.stopping.wait(seconds)
 
-    def _owned(self, assignment: Assignment) -> list[str]:
-        return [self._stage_of[topic] for topic in assignment.stage_topics]
+    def _owned(self, assignment: Assignment) -> Mapping[str, list[int]]:
+        """The parts of each stage. They are dealt in turn to the partitions of its topic."""
+        owned: dict[str, list[int]] = {}
+        for topic, partition in assignment.stage_partitions:
+            stage = self._stage_of[topic]
+            parts = parts_of(stage)[partition :: assignment.propagate_owners]
+            owned.setdefault(stage, []).extend(parts)
+        return owned
