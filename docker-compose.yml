@@ -1,17 +1,38 @@
 # One machine: Kafka, Redis, a worker and the HTTP service. Ports are open on loopback only.
-# `serve` takes TIECAST_TOKEN, or else makes one: `docker compose exec serve cat token`.
+# The passwords are made at the first start: see docs/operations.md.
 
 x-tiecast: &tiecast
   build: .
   init: true
   restart: unless-stopped
-  volumes: [kernels:/var/cache/tiecast]
-
-x-settings: &settings
-  TIECAST_KAFKA: kafka:19092
-  TIECAST_REDIS: redis://redis:6379
+  working_dir: /secrets  # which has tiecast.toml
+  volumes: [kernels:/var/cache/tiecast, state:/var/lib/tiecast, secrets:/secrets:ro]
 
 services:
+  secrets:
+    build: .
+    user: root
+    working_dir: /secrets
+    volumes: [secrets:/secrets]
+    entrypoint: [sh, -ec]
+    command:
+      - |
+        for server in kafka redis; do
+          test -s $$server || python -c 'import secrets; print(secrets.token_hex(24))' > $$server
+        done
+        settings() {
+          echo "kafka = '$$1'"
+          echo "kafka_security_protocol = 'SASL_PLAINTEXT'"
+          echo "kafka_username = 'tiecast'"
+          echo "kafka_password = '$$(cat kafka)'"
+          echo "redis = 'redis://:$$(cat redis)@$$2'"
+        }
+        settings kafka:19092 redis:6379 > tiecast.toml
+        settings 127.0.0.1:9092 127.0.0.1:6379 > host.toml
+        echo "requirepass $$(cat redis)" > redis.conf
+        module=org.apache.kafka.common.security.plain.PlainLoginModule
+        echo "KafkaServer { $$module required user_tiecast=\"$$(cat kafka)\"; };" > kafka.jaas
+
   kafka:
     image: apache/kafka:4.1.1
     restart: unless-stopped
@@ -21,19 +42,23 @@ services:
       KAFKA_PROCESS_ROLES: broker,controller
       KAFKA_CONTROLLER_QUORUM_VOTERS: 1@localhost:19093
       KAFKA_CONTROLLER_LISTENER_NAMES: CONTROLLER
-      KAFKA_INTER_BROKER_LISTENER_NAME: INSIDE
-      KAFKA_LISTENERS: OUTSIDE://:9092,INSIDE://:19092,CONTROLLER://localhost:19093
-      KAFKA_ADVERTISED_LISTENERS: OUTSIDE://127.0.0.1:9092,INSIDE://kafka:19092
-      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: OUTSIDE:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_INTER_BROKER_LISTENER_NAME: SELF
+      KAFKA_LISTENERS: OUTSIDE://:9092,INSIDE://:19092,SELF://localhost:19094,CONTROLLER://localhost:19093
+      KAFKA_ADVERTISED_LISTENERS: OUTSIDE://127.0.0.1:9092,INSIDE://kafka:19092,SELF://localhost:19094
+      KAFKA_LISTENER_SECURITY_PROTOCOL_MAP: OUTSIDE:SASL_PLAINTEXT,INSIDE:SASL_PLAINTEXT,SELF:PLAINTEXT,CONTROLLER:PLAINTEXT
+      KAFKA_SASL_ENABLED_MECHANISMS: PLAIN
+      KAFKA_OPTS: -Djava.security.auth.login.config=/secrets/kafka.jaas
       KAFKA_LOG_DIRS: /var/lib/kafka/data
       KAFKA_AUTO_CREATE_TOPICS_ENABLE: "false"
       KAFKA_GROUP_INITIAL_REBALANCE_DELAY_MS: 0
       KAFKA_OFFSETS_TOPIC_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_REPLICATION_FACTOR: 1
       KAFKA_TRANSACTION_STATE_LOG_MIN_ISR: 1
-    volumes: [kafka:/var/lib/kafka/data]
+    volumes: [kafka:/var/lib/kafka/data, secrets:/secrets:ro]
+    depends_on: &after-secrets
+      secrets: {condition: service_completed_successfully}
     healthcheck:
-      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "kafka:19092"]
+      test: [CMD, /opt/kafka/bin/kafka-broker-api-versions.sh, --bootstrap-server, "localhost:19094"]
       interval: 30s
       timeout: 20s
       start_period: 60s
@@ -42,18 +67,19 @@ services:
   redis:
     image: redis:8.2
     restart: unless-stopped
-    command: redis-server --appendonly yes --maxmemory-policy noeviction --set-max-intset-entries 65536
+    command: redis-server /secrets/redis.conf --appendonly yes --maxmemory-policy noeviction --set-max-intset-entries 65536
     ports: ["127.0.0.1:6379:6379"]
-    volumes: [redis:/data]
+    volumes: [redis:/data, secrets:/secrets:ro]
+    depends_on: *after-secrets
     healthcheck:
-      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      test: [CMD-SHELL, "REDISCLI_AUTH=$$(cat /secrets/redis) redis-cli ping | grep -q PONG"]
       interval: 5s
       start_period: 60s
 
   worker:
     <<: *tiecast
-    command: [worker, --health-port, "8701"]
-    environment: *settings
+    command: [worker, --health-host, 0.0.0.0, --health-port, "8701"]
+    ports: ["127.0.0.1:8701-8709:8701"]  # one for each worker
     stop_grace_period: 30s
     depends_on:
       kafka: {condition: service_healthy}
@@ -65,15 +91,8 @@ services:
 
   serve:
     <<: *tiecast
-    entrypoint: [sh, -ec]
-    command:
-      - |
-        umask 077
-        test -s token || python -c 'import secrets; print(secrets.token_urlsafe())' > token
-        export TIECAST_TOKEN="$${TIECAST_TOKEN:-$$(cat token)}"
-        exec tiecast serve --host 0.0.0.0 --port 8700 --no-open
+    command: [serve, --host, 0.0.0.0, --port, "8700", --no-open]
     environment:
-      <<: *settings
       TIECAST_TOKEN: ${TIECAST_TOKEN:-}
     ports: ["127.0.0.1:8700:8700"]
     depends_on:
@@ -87,3 +106,5 @@ volumes:
   kafka:
   kernels:
   redis:
+  secrets:
+  state:
