@@ -173,8 +173,8 @@ class Producer:
 
     With `terms`, text is reduced to word counts here. With `secret`, people are replaced by keyed
     hashes here. A worker then sees no addresses, so give the store's `member_domains`, or a rule
-    of your own for who is `left_out`. An event that Kafka has not acknowledged after `timeout`
-    seconds has failed.
+    of your own for who is `left_out`, and a rule for any `ties_only` patterns. An event that Kafka
+    has not acknowledged after `timeout` seconds has failed.
 
     >>> from tiecast.streams.kafka.embedded import embedded_kafka
     >>> with embedded_kafka() as address, Producer(address) as producer:
@@ -189,6 +189,7 @@ class Producer:
         secret: str | None = None,
         member_domains: Collection[str] = (),
         left_out: Callable[[str], bool] | None = None,
+        ties_only: Callable[[str], bool] | None = None,
         timeout: float = 60,
     ) -> None:
         self._broker = broker = Broker(broker) if isinstance(broker, str) else broker
@@ -200,7 +201,7 @@ class Producer:
                 raise SettingsError("the secret is empty; give one, or leave it out")
             domains = [domain.lower() for domain in member_domains]
             by_domain = partial(is_left_out, member_domains=domains, keep_automatic=False)
-            self._redactions.append(NameHasher(secret, left_out or by_domain))
+            self._redactions.append(NameHasher(secret, left_out or by_domain, ties_only))
         self._timeout, self._connecting = timeout, threading.Lock()
         self._connection: _Connection | None = _Connection(broker, timeout)
         self._outbox = _Outbox(warn=True)

@@ -10,6 +10,7 @@ import redis
 from tests.core.history import ingest, mail, random_events
 from tiecast.errors import DeposedError, StoreBusyError, StoreError
 from tiecast.state import backup
+from tiecast.state.preferences import scan_preferences
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.redis.fitness import acl_rules
 from tiecast.state.redis.keys import Keys
@@ -88,16 +89,18 @@ def test_a_backup_is_the_store_as_it_began_whatever_is_committed_meanwhile(
     assert restored.redis.ttl(restored.keys.public("brief")) > 0
 
 
-def test_whoever_was_forgotten_since_the_backup_stays_so_and_through_fresh(cli):
+def test_forgetting_and_choosing_outlast_a_restore_and_a_fresh_start(cli, redis_url, namespace):
     mails = lines([mail("zubiri", ["bob"], "gas"), mail("bob", ["cyd"], "gas")])
     cli("replay", "-", input=mails)
     cli("backup", "file")
     cli("forget", "zubiri")
+    cli("replay", "-", input=lines([dict(type="preference", time=1, user="bob", hide=["golf"])]))
     assert "--replace" in cli("restore", "file").stderr
     for command in ("restore", "file", "--replace"), ("replay", "-", "--fresh"):
         assert cli(*command, input=mails).exit_code == 0
         assert "cyd" in str(exports(cli))
         assert "zubiri" not in str(exports(cli))
+        assert list(scan_preferences(Store.open(redis_url, namespace))) == ["bob"]
 
 
 @pytest.mark.parametrize(

@@ -260,14 +260,16 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
     """Bring a store back from a backup.
 
     Workers wait, and then read Kafka again from the backup's offsets. Whoever has been forgotten
-    since stays forgotten.
+    since stays forgotten, and what people have chosen since still holds.
     """
     from tiecast.commands.progress import stage_progress
     from tiecast.state.backup import check_backup, restore_backup
+    from tiecast.state.preferences import scan_choices
     from tiecast.state.redis.fitness import refuse_unfit_server
     from tiecast.state.redis.store import Store
     from tiecast.streams.identity import secret_check
     from tiecast.streams.ingest.erase import adopt_blocks
+    from tiecast.streams.ingest.preferences import adopt_choices
     from tiecast.streams.kafka.blocks import fetch_blocks
     from tiecast.streams.kafka.broker import Broker
     from tiecast.streams.replay import settle
@@ -288,6 +290,8 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
             store.refresh()
     kept_in_kafka = fetch_blocks(Broker.from_settings(settings)) if settings.kafka else {}
 
+    is_alike = store.settings.secret_check in (None, secret_check(settings.secret))
+    choices = scan_choices(store) if is_alike else {}
     if store.is_outdated:
         convert_blocks(store)
     kept_in_backup = restore_backup(store, path)
@@ -295,6 +299,7 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
     upgrade(store)
     for blocks in kept_in_backup, kept_in_kafka:
         adopt_blocks(store, settings.identities(store), blocks)
+    adopt_choices(store, settings.identities(store), choices)
     with stage_progress() as on_progress:
         settle(store, on_progress=on_progress)
     click.echo(f"Restored {path}.", err=True)

@@ -14,6 +14,7 @@ from multiprocessing.process import BaseProcess
 import redis
 
 from tiecast.errors import DeposedError, StoreError, TiecastError
+from tiecast.state.progress import PARTS
 from tiecast.state.redis.connection import is_transient
 from tiecast.state.redis.store import Store
 from tiecast.streams.follower import follower_class
@@ -81,7 +82,8 @@ def _follow(stage: str, parts: list[int], url: str, namespace: str) -> None:
     os.nice(1 if stage == "propagate" else 6)  # profiles are what readers wait for
     try:
         store = Store.open(url, namespace)
-        follower = follower_class(stage)(store, live=True, parts=parts)
+        share = {"parts": parts} if stage in PARTS else {}
+        follower = follower_class(stage)(store, live=True, **share)
         pacer = Pacer(store, draining.wait)
         with contextlib.closing(follower):
             follower.claim()
