@@ -57,7 +57,7 @@ def secured(apache, tmp_path_factory):
         ),
         "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
         "super.users": "User:ANONYMOUS;User:ann;User:client",
-        "ssl.principal.mapping.rules": "RULE:.*/client/",
+        "ssl.principal.mapping.rules": "RULE:^.+$/client/",
         "listener.name.login.scram-sha-512.sasl.jaas.config": (
             f"{MODULES}.scram.ScramLoginModule required;"
         ),

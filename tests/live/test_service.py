@@ -21,6 +21,7 @@ def samples(worker):
 
 
 def test_stages_run_where_they_are_told_and_sigterm_drains(live, send, live_cli):
+    live.settings["min_writers"] = "1"
     ingester = live.start_worker("--stages", "ingest")
     others = live.start_worker("--stages", ",".join(STAGES), "--session-timeout", 3)
     send([mail(1)])
