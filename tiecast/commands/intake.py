@@ -245,7 +245,11 @@ def _hashing(settings: Settings) -> dict[str, Any]:
     if not settings.secret:
         raise SettingsError("--hash-names needs the store's secret; set TIECAST_SECRET")
     identities = identity_rules(settings)
-    return {"secret": settings.secret, "left_out": lambda name: identities[name] is None}
+    return {
+        "secret": settings.secret,
+        "left_out": lambda name: identities[name] is None,
+        "ties_only": identities.matches_ties_only,
+    }
 
 
 @click.command("validate")
