@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from tiecast.models.clock import SECONDS_PER_DAY
 from tiecast.state.changelog import Changes
 from tiecast.state.files import file_id, read_all_parts, read_file_records, scan_files
-from tiecast.state.items import KINDS, MOST_ITEMS, item_name
+from tiecast.state.items import KINDS, MOST_ITEMS, Kind, item_name
 from tiecast.state.people import slices
 from tiecast.state.posts import read_posts, scan_posts
 from tiecast.state.redis.store import Store
@@ -57,6 +57,11 @@ class Holdings:
     def listed(self) -> list[str]:
         """The highest priority of each kind first."""
         return [name for ranked in self._ranked.values() for _, name in ranked[-MOST_ITEMS:][::-1]]
+
+    def of_kind(self, kind: Kind) -> Iterator[tuple[float, str, str]]:
+        """Every time, holder and item, listed or not."""
+        for _, name in self._ranked[kind]:
+            yield from ((time, person, name) for person, time in self._holders[name].items())
 
     def holders(self, name: str) -> Holders:
         """Empty unless the item is listed."""

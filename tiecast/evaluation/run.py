@@ -1,12 +1,15 @@
 """Ingests events into a Redis of its own, and runs every experiment on them."""
 
 from collections.abc import Callable, Iterable
+from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
 import msgspec
 from threadpoolctl import threadpool_limits
 
 from tiecast.evaluation.analyses.run import analyse_tags
+from tiecast.evaluation.answers.past import Spool
+from tiecast.evaluation.answers.run import score_answers
 from tiecast.evaluation.studies.experiments import NO_TEXT, run_experiments
 from tiecast.evaluation.studies.gating import Result
 from tiecast.evaluation.studies.skipping import Attempts, require
@@ -38,13 +41,17 @@ def evaluate(
 ) -> tuple[Result, list[Rejection]]:
     """The results, and the first rejected events. The settings' own Redis is never opened."""
     shape, attempts = as_store_settings(settings.shaping()), Attempts(on_progress)
-    with scratch_redis() as url:
+    with scratch_redis() as url, TemporaryFile() as file:
+        spool = Spool(file)
         scratch = msgspec.structs.replace(settings, redis=url, half_life=_KEEPS_DAYS)
         store = scratch.open_store(write=True)
-        counts, rejections = ingest_all(store, scratch.identities(store), chunks)
+        counts, rejections = ingest_all(store, scratch.identities(store), spool.recording(chunks))
         topics, pinned = _topics(store, on_progress), is_pinned(store)
         history = read_history(store, topics)
         tags = attempts.run("tags", lambda: analyse_tags(store))
+        on_progress("answers")
+        real = msgspec.structs.replace(settings, redis=url)
+        answers = score_answers(real, store, spool, most_people, attempts)
         store.close()
 
     def temporal() -> Result:
@@ -63,7 +70,7 @@ def evaluate(
         "half_life": shape.half_life,
         "generated": Organisation.newcomer in network.people,
     }
-    return {"data": data, **results, "skipped": attempts.skipped}, rejections
+    return {"data": data, "answers": answers, **results, "skipped": attempts.skipped}, rejections
 
 
 def _topics(store: Store, on_progress: Callable[[str], None]) -> TopicModel | None:

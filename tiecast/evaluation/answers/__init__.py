@@ -1,0 +1,1 @@
+"""`who`, `rank` and `recommend` against what people did next, each beside a simple baseline."""
