@@ -6,7 +6,7 @@ and removed after them, so whatever a crash leaves behind can still be found fro
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from itertools import chain, compress, zip_longest
+from itertools import chain, compress
 
 import msgspec
 
@@ -58,10 +58,9 @@ class TagWrites:
     def related(self, counts: Mapping[str, Counts]) -> Writes:
         """For each tag, its changed partners or, with `replace`, all of them."""
         keys = [self._keys.related + tag for tag in counts]
-        stored = self._store.read(
-            ("ZRANGE", key, 0, -1, "WITHSCORES") for key in keys if self._replace
-        )
-        for key, partners, flat in zip_longest(keys, counts.values(), stored, fillvalue=()):
+        reads = (("ZRANGE", key, 0, -1, "WITHSCORES") for key in keys)
+        stored = self._store.read(reads) if self._replace else [[] for _ in keys]
+        for key, partners, flat in zip(keys, counts.values(), stored, strict=True):
             new = {tag: n for n, tag in partners if len(tag.encode()) <= LONGEST_RELATED_BYTES}
             old = dict(zip(map(bytes.decode, flat[::2]), map(int, flat[1::2]), strict=True))
             yield from _pairs(

@@ -53,7 +53,7 @@ def highest(scores: Array, count: int) -> list[int]:
     return [int(place) for place in some[np.lexsort((some, -scores[some]))]]
 
 
-def compare(group: str, scores: Sequence[tuple[float, float]]) -> Result:
+def compare(group: str, scores: Sequence[Sequence[float]]) -> Result:
     """From tiecast's and the baseline's score on each case.
 
     `interval` holds the difference of their means in 95% of resamplings of the cases.
