@@ -4,6 +4,7 @@ import time
 from collections import OrderedDict
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 
 from tiecast.state.catalogue import Section, read_listed, relist
 from tiecast.state.changelog import Changes
@@ -15,40 +16,36 @@ from tiecast.streams.follower import Follower
 
 # Nobody waits on a replay. Live, a commit must not keep a lookup waiting.
 _PER_COMMIT, _PER_LIVE_COMMIT = 1_000, 250
-# While profiles keep changing, resting lets one person's changes merge and leaves the processor to
-# the stages that lookups wait for.
-_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 3, 0.2
+# After a long round, resting lets one person's changes merge and leaves the processor to the stages
+# that lookups wait for.
+_SHORT_ROUND, _REST_PER_SECOND_OF_WORK, _LONGEST_REST = 0.25, 2, 1.5
 
 
 class Queue:
-    """Names to list again. What has just changed goes before the backlog that a rebuild leaves."""
+    """Names to list again, in rounds. What has changed goes before the backlog of a rebuild."""
 
     def __init__(self) -> None:
-        self._changed: OrderedDict[str, None] = OrderedDict()
-        self._backlog: OrderedDict[str, None] = OrderedDict()
-        self._older = 0  # how many of the changed were there at the last `start_round`
+        self.round: OrderedDict[str, None] = OrderedDict()
+        self.backlog: OrderedDict[str, None] = OrderedDict()
+        self._next_round: OrderedDict[str, None] = OrderedDict()
 
     def __bool__(self) -> bool:
-        return bool(self._changed or self._backlog)
+        return bool(self.round or self._next_round or self.backlog)
 
-    def add(self, names: Iterable[str], *, backlog: bool = False) -> None:
-        (self._backlog if backlog else self._changed).update(dict.fromkeys(names))
+    def add(self, names: Iterable[str]) -> None:
+        self._next_round.update(dict.fromkeys(filterfalse(self.round.__contains__, names)))
+
+    def start_round(self) -> None:
+        self.round, self._next_round = self._next_round, OrderedDict()
 
     def take(self, count: int) -> list[str]:
         """The backlog gets a fifth of each turn, so that a steady stream cannot starve it."""
-        changed = min(len(self._changed), count - min(len(self._backlog), count // 5))
-        self._older -= changed
-        names = [self._changed.popitem(last=False)[0] for _ in range(changed)]
+        changed = min(len(self.round), count - min(len(self.backlog), count // 5))
+        names = [self.round.popitem(last=False)[0] for _ in range(changed)]
         for name in names:
-            self._backlog.pop(name, None)
-        rest = min(len(self._backlog), count - changed)
-        return names + [self._backlog.popitem(last=False)[0] for _ in range(rest)]
-
-    def start_round(self) -> None:
-        self._older = len(self._changed)
-
-    def has_finished_round(self) -> bool:
-        return self._older <= 0 and not self._backlog
+            self.backlog.pop(name, None)
+        rest = min(len(self.backlog), count - changed)
+        return names + [self.backlog.popitem(last=False)[0] for _ in range(rest)]
 
 
 class Catalogue(Follower):
@@ -61,7 +58,6 @@ class Catalogue(Follower):
     def rebuild(self) -> None:
         self._items = ItemLister(self.store)
         self._queues: dict[Section, Queue] = {"people": Queue(), "items": Queue()}
-        self._profiles_changed = False
         self._terms_version = self.model.terms_version
         wanted, listed = self._items.holdings.listed(), read_listed(self.store, "items")
         if (missed := self.missed) is None:
@@ -72,31 +68,32 @@ class Catalogue(Follower):
             people = _people_in(missed)
             items = self._items.named_by(missed) + sorted(set(wanted) ^ set(listed))
         self._items.doubt(items)
-        self._queues["people"].add(people, backlog=True)
-        self._queues["items"].add(items, backlog=True)
+        self._queues["people"].backlog.update(dict.fromkeys(people))
+        self._queues["items"].backlog.update(dict.fromkeys(items))
         self._report_size()
 
     def absorb(self, changes: Changes) -> None:
-        self._profiles_changed = bool(changes.profiles)
         self._queues["people"].add(_people_in(changes))
         self._queues["items"].add(self._items.absorb(changes))
         if self._terms_version != self.model.terms_version:
             self._terms_version = self.model.terms_version
-            self._queues["items"].add(self._items.holdings.listed(), backlog=True)
+            self._queues["items"].backlog.update(dict.fromkeys(self._items.holdings.listed()))
         self._report_size()
 
     def work(self) -> bool:
-        started, queues = time.monotonic(), self._queues.values()
+        queues = self._queues.values()
+        if not any(queue.round for queue in queues):
+            self._round_began = self.milestone(), time.monotonic()
+            for queue in queues:
+                queue.start_round()
         for section, queue in self._queues.items():
             if names := queue.take(_PER_LIVE_COMMIT if self.live else _PER_COMMIT):
                 self.without_failures(partial(self._write, section), names)
-        if all(queue.has_finished_round() for queue in queues):
-            self.pass_milestone()
-            for queue in queues:
-                queue.start_round()
-        if self.live and self._profiles_changed:
-            time.sleep(min((time.monotonic() - started) * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
-        self._profiles_changed = False
+        if not any(queue.round or queue.backlog for queue in queues):
+            milestone, began = self._round_began
+            self.reach(milestone)
+            if (seconds := time.monotonic() - began) > _SHORT_ROUND:
+                self.rest(min(seconds * _REST_PER_SECOND_OF_WORK, _LONGEST_REST))
         return any(queues)
 
     def _write(self, section: Section, names: Sequence[str]) -> None:

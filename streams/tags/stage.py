@@ -44,6 +44,7 @@ class TagTopics(Follower):
 
     def rebuild(self) -> None:
         self._index, self._is_loaded, self._waiting, self._writes = None, False, [], None
+        self._publishing = self.milestone()
         if self.missed is None or self._concerns_tags(self.missed):
             self._writes = self._replace_all()
         elif self.live:
@@ -60,10 +61,9 @@ class TagTopics(Follower):
             self._waiting.append(kept)
 
     def work(self) -> bool:
-        if self._writes is None:
-            self.pass_milestone()
-            if self._waiting:
-                self._writes = self._next_update() if self._is_loaded else self._replace_all()
+        if self._writes is None and self._waiting:
+            self._publishing = self.milestone()
+            self._writes = self._next_update() if self._is_loaded else self._replace_all()
         if self._writes is None:
             return False
         transaction, room = self.transaction(), _ARGUMENTS_PER_COMMIT
@@ -82,6 +82,7 @@ class TagTopics(Follower):
             self._writes = None
         transaction.commit()
         if self._writes is None:
+            self.reach(self._publishing)
             self._free_if_large()
         return self._writes is not None or bool(self._waiting)
 

@@ -94,7 +94,7 @@ def test_declared_terms_alone_are_evaluated_and_gated(cli):
 @pytest.mark.parametrize(
     ("event", "reason"),
     [
-        (MAIL, "10 people need a tie and five varied documents; 0 have both"),
+        (MAIL | {"public": True}, "10 people need a tie and five varied documents; 0 have both"),
         ({"type": "bookmark", "time": 0, "user": "ann", "url": "u", "tags": ["gas"]}, "no ties"),
         ({"type": "profile", "time": 0, "user": "ann", "interests": ["gas"]}, "no text"),
         ({"type": "forget", "time": 0, "user": "ann"}, "no text"),
