@@ -15,7 +15,7 @@ _PEOPLE_PER_READ = 500
 # Nobody waits on a replay. Live, a commit must not keep a lookup waiting.
 _TERMS_PER_COMMIT, _TERMS_PER_LIVE_COMMIT = 2_000_000, 200_000
 # Resting between rounds lets one person's changes merge, and leaves the processor to other stages.
-_REST_PER_SECOND_OF_WORK, _LONGEST_REST, _NAP = 6, 1.5, 0.05
+_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 8, 1.5
 
 
 class Keywords(Follower):
@@ -34,7 +34,6 @@ class Keywords(Follower):
             for senders in slices(read_senders(self.store), _PEOPLE_PER_READ):
                 self._commit(trim_messages, senders, self._mirror.window)
         self._round: Iterator[bool] | None = self._run_round()
-        self._next_round_at = 0.0
         self._noted: list[Changes] = []
 
     def absorb(self, changes: Changes) -> None:
@@ -45,29 +44,21 @@ class Keywords(Follower):
             self._noted.append(changes)
 
     def work(self) -> bool:
-        if self._round is None and not self._start_round():
-            return bool(self._noted)
+        if self._round is None:
+            self._start_round()
         if self._round is not None and not next(self._round, False):
             self._round = None
         return self._round is not None or bool(self._noted)
 
-    def _start_round(self) -> bool:
-        changes = Changes.merged(self._noted)
+    def _start_round(self) -> None:
+        changes, self._noted = Changes.merged(self._noted), []
         if not (self._is_relevant(changes) or self.today != self._mirror.keywords.today):
-            self._noted = []
-            return False
-        is_urgent = changes.forgotten or changes.preferences
-        if self.live and not is_urgent and time.monotonic() < self._next_round_at:
-            self._noted = [changes]
-            time.sleep(_NAP)
-            return False
-        self._noted = []
+            return
         if self._mirror.note(changes):
             self._writer.unchecked += changes.forgotten
             self._round = self._run_round()
         else:
             self.rebuild()
-        return True
 
     def _is_relevant(self, changes: Changes) -> bool:
         documents = changes.messages or changes.posts or changes.files
@@ -92,7 +83,7 @@ class Keywords(Follower):
         self._commit(writer.write_popular)
         self.reach(milestone)
         rest = (time.process_time() - started) * _REST_PER_SECOND_OF_WORK
-        self._next_round_at = time.monotonic() + min(rest, _LONGEST_REST)
+        self.rest(min(rest, _LONGEST_REST))
 
     def _commit(self, write: Callable[..., None], *arguments: object) -> None:
         transaction = self.transaction()
