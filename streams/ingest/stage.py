@@ -190,8 +190,6 @@ class Ingest:
         sums = TopicSums(self._lexicon, self.model.topics, self.store.settings.half_life)
         return Merge(transaction, self._identities, sums)
 
-    _begin = begin
-
     def _forget_first(self, names: list[str]) -> None:
         if due := [name for name in names if not is_forgotten(self._identities, name)]:
             for name in due:

@@ -2,8 +2,10 @@
 
 import json
 import random
+import re
 from contextlib import ExitStack, closing
 
+import numpy as np
 import pytest
 
 from tests.core.history import (
@@ -16,6 +18,7 @@ from tests.core.history import (
     pinned,
     random_events,
 )
+from tiecast.state.keywords import index
 from tiecast.state.progress import STAGES
 from tiecast.streams.follower import follower_class
 from tiecast.streams.identity import Identities
@@ -23,6 +26,7 @@ from tiecast.streams.ingest.aliases import merge_aliases
 from tiecast.streams.replay import settle
 
 GONE, KEPT = PEOPLE[:2]
+NUMBERED = re.compile("who:keywords:(names|numbers|records|block)")
 SETTINGS = dict(tolerance=0, min_support=2, min_writers=1, max_recipients=3)
 
 
@@ -54,7 +58,7 @@ def published(store):
     found = {}
     for key in store.redis.scan_iter(store.keys.public("*"), count=100_000):
         name, kind = key.decode().partition(":")[2], None
-        if not name.startswith("state:"):
+        if not name.startswith("state:") and not NUMBERED.match(name):
             kind = store.redis.type(key)
         if kind == b"string":
             found[name] = _plain(store.redis.get(key))
@@ -64,6 +68,23 @@ def published(store):
             found[name] = dict(store.redis.zrange(key, 0, -1, withscores=True))
         elif kind is not None:
             found[name] = store.redis.smembers(key)
+    return found | _keyword_index(store)
+
+
+def _keyword_index(store):
+    """By name, since people's numbers follow the order of arrival."""
+    names = {number: name for number, name in index.scan_names(store).items() if name}
+    records = zip(names.values(), index.read_records(store, list(names)), strict=True)
+    found = {
+        f"record:{name}": (record.findable, record.summary.tolist(), record.entries.tolist())
+        for name, record in records
+        if record
+    }
+    terms = np.array(sorted(index.scan_frequencies(store)), np.uint64)
+    for block in index.read_blocks(store, terms, index.read_totals(store).blocks):
+        for row, term in enumerate(terms.tolist()):
+            for number, *posting in block.postings[row].tolist():
+                found[f"posting:{term}:{names[block.first + number]}"] = posting
     return found
 
 
