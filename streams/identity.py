@@ -97,6 +97,7 @@ class Identities(dict[str, str | None]):
     def reload(self) -> None:
         require_secret(self._store, self._secret)
         self._salt, self.aliases, self.blocks, self.rules = read_identity_rules(self._store)
+        self._extra_sensitive = read_extra_sensitive(self._store)
         self._block_salts = sorted({key.partition(b":")[0] for key in self.blocks})
         self._excluded, self._ties_only = (
             compile_patterns(map(bytes.decode, self.rules[rule]))
@@ -138,7 +139,7 @@ class Identities(dict[str, str | None]):
         """What private content must pass before anything of it is stored."""
         from tiecast.models.privacy.screen import Screen
 
-        return Screen(read_sensitive_terms(self._store))
+        return Screen(SensitiveTerms(self._extra_sensitive, self._store.settings.allow_sensitive))
 
     @property
     def are_hashed(self) -> bool:
