@@ -1,6 +1,5 @@
 """Profile documents, made from the cached vectors."""
 
-import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar, cast
@@ -23,8 +22,6 @@ from tiecast.state.profiles import (
     Profile,
     TagInterest,
     Term,
-    decode_profile,
-    encode_profile,
 )
 from tiecast.state.redis.store import Store
 from tiecast.streams.propagate.mirror import Mirror
@@ -35,7 +32,6 @@ Entry = TypeVar("Entry", Term, TagInterest)
 _DIGITS = 7
 _SIDE = 5
 _BASES: tuple[Basis, ...] = ("popular", "own", "inferred", "blended")
-_QUALITY_DRIFT = 0.05  # the predictor moves a little with each example
 
 
 class Composer:
@@ -164,56 +160,6 @@ def _include(topics: list[int], top: Indices, vector: Array) -> None:
     vector[topics] = np.maximum(vector[topics], vector[listed].mean() if len(listed) else 1 / TOP)
     chosen = list(dict.fromkeys([*topics, *listed.tolist()]))[: len(top)]
     top[: len(chosen)] = sorted(chosen, key=lambda topic: -vector[topic])
-
-
-def distance_from(document: bytes | None, profile: Profile | None, *, exactly: bool) -> float:
-    """How far (L1) the vectors behind a stored profile need be from those behind a new one.
-
-    Infinite if they differ in more than their scores, or must be `exactly` the same and are not.
-    """
-    if document is None or profile is None:
-        return 0 if document is None and profile is None else math.inf
-    if document == encode_profile(profile):
-        return 0
-    try:
-        old = decode_profile(document)
-    except msgspec.DecodeError:
-        return math.inf
-    # The popular vector may have used up the tolerance already.
-    if exactly or profile.basis == "popular" or _fixed_part(old) != _fixed_part(profile):
-        return math.inf
-    if old.quality is not None and abs(old.quality - (profile.quality or 0)) > _QUALITY_DRIFT:
-        return math.inf
-    return max(
-        _list_distance(old.interests, profile.interests),
-        _list_distance(old.inferred, profile.inferred),
-        _list_distance(old.terms, profile.terms),
-        _list_distance(old.tag_topics, profile.tag_topics),
-    )
-
-
-def _fixed_part(profile: Profile) -> tuple[Any, ...]:
-    own = [(one.topic, one.label) for one in profile.own]
-    keywords = msgspec.json.encode(profile.keywords)
-    return profile.basis, profile.model, profile.declared, profile.quality is None, own, keywords
-
-
-def _list_distance(old: Sequence[Any], new: Sequence[Any]) -> float:
-    """The cost of restoring the old scores, and of shrinking the unlisted rest to stay below them.
-
-    It counts twice, since the vector must still sum to 1.
-    """
-    if old == new:
-        return 0
-    scores = {(entry[0], entry[2:]): entry[1] for entry in map(astuple, old)}
-    if len(old) != len(new):
-        return math.inf
-    moved, rest = 0.0, 1.0
-    for entry in map(astuple, new):
-        moved += abs(entry[1] - scores.get((entry[0], entry[2:]), math.inf))
-        rest -= entry[1]
-    shrinkage = 1 - old[-1].score / new[-1].score if new[-1].score > old[-1].score else 0
-    return float(2 * (moved + shrinkage * max(rest, 0)))
 
 
 def _own_or_inferred(

@@ -16,8 +16,9 @@ from tiecast.state.predictor import read_predictor, write_predictor
 from tiecast.state.profiles import Profile, read_documents, write_popular, write_profiles
 from tiecast.state.progress import part_of, parts_of, read_progress
 from tiecast.streams.follower import Follower
+from tiecast.streams.propagate.comparison import distance_from
 from tiecast.streams.propagate.mirror import Mirror, concerns_vectors
-from tiecast.streams.propagate.profiles import Composer, distance_from
+from tiecast.streams.propagate.profiles import Composer
 from tiecast.streams.propagate.quality import Assessor
 from tiecast.streams.propagate.scheduler import Scheduler
 
