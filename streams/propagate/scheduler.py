@@ -12,8 +12,9 @@ from tiecast.streams.follower import Milestone
 # A slice is the work between two looks at the change log. Live, its size follows its duration.
 _FIRST_SLICE, _MOST_PER_SLICE = 4_096, 100_000  # people
 _SECONDS_PER_SLICE = 0.7
-# A round of many changes costs little more than a round of few, so the stage rests between rounds.
+# A round of many changes costs little more than one of few, so a stream gets rests between rounds.
 _REST_PER_WORK, _LONGEST_REST = 5, 0.5
+_LONGEST_GAP_IN_A_STREAM = 1.5  # seconds
 _FAR, _NEAR, _TOUCHED = range(3)
 
 
@@ -36,7 +37,7 @@ class Scheduler:
         self._urgency = np.zeros(0, np.int8)
         self._size, self._taken = _FIRST_SLICE, 0
         self._milestone: Milestone | None = None
-        self._round_began = self._slice_began = 0.0
+        self._round_began = self._round_ended = self._slice_began = 0.0
 
     @property
     def served(self) -> Mask:
@@ -89,6 +90,11 @@ class Scheduler:
         if self._round.any():
             return None, 0
         reached, self._milestone = self._milestone, None
+        if not self._taken:
+            return reached, 0
+        quiet, self._round_ended = self._round_began - self._round_ended, now
+        if quiet > _LONGEST_GAP_IN_A_STREAM:
+            return reached, 0
         seconds = now - self._round_began
         # One of several owners also sits out the others' share, or its rounds would only be more.
         others = min(seconds * (self._owners - 1), _LONGEST_REST)

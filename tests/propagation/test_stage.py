@@ -1,6 +1,8 @@
 """What the live stage spends, and in what order."""
 
-from itertools import pairwise
+import time
+from itertools import count, pairwise
+from types import SimpleNamespace
 
 import pytest
 from scipy import sparse
@@ -10,8 +12,9 @@ from tests.propagation.test_profiles import GAS, GOLF, mail, tie
 from tiecast.models.model import Model
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.changelog import read_changes, read_log_end
+from tiecast.state.keywords.shown import write_shown
 from tiecast.state.model_keys import adopt
-from tiecast.state.profiles import read_popular, read_profiles
+from tiecast.state.profiles import Keyword, read_popular, read_profiles
 from tiecast.streams.propagate import scheduler
 
 CHAIN = [f"p{number:03}" for number in range(60)]
@@ -49,8 +52,8 @@ def test_a_small_change_rewrites_only_its_author(chain, feed):
 
 def test_a_burst_costs_each_person_within_three_ties_one_recomputation(chain, feed):
     store, stage = chain
-    for time in range(20):
-        feed(store, [mail("p030", [], {GOLF: 1_000}, time)])
+    for second in range(20):
+        feed(store, [mail("p030", [], {GOLF: 1_000}, second)])
     before = stage.trackers.topics.recomputed
     assert sorted(published_by(store, lambda: drain(stage))) == CHAIN[27:34]
     assert stage.trackers.topics.recomputed - before <= 7
@@ -96,3 +99,23 @@ def test_a_model_switch_never_shows_a_missing_or_mixed_profile(new_store, feed, 
     assert {old.version, new.version} in seen
     assert seen[-1] == {new.version}
     assert store.redis.ttl(store.keys.public("topic", old.version, "0")) > 0
+
+
+def test_a_stream_gets_rests_between_rounds_and_a_lone_change_none(chain, feed, monkeypatch):
+    (store, stage), rests = chain, []
+    clock = count(time.monotonic() + 60, 0.01)
+    monkeypatch.setattr(scheduler, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    stage.rest = rests.append
+    for second in range(2):
+        feed(store, [mail("p030", [], {GOLF: 1}, second)])
+        stage.step()
+    assert rests == [0, pytest.approx(0.05)]
+
+
+def test_a_profile_carries_keywords_and_a_change_to_them_recomputes_nobody(chain):
+    store, stage = chain
+    before, keywords = stage.trackers.topics.recomputed, [Keyword("shadow stack", 0.5)]
+    store.atomically(lambda transaction: write_shown(transaction, {"p001": keywords, "": keywords}))
+    assert published_by(store, lambda: drain(stage)) == ["p001"]
+    assert read_profiles(store, ["p001"])[0].keywords == read_popular(store).keywords == keywords
+    assert stage.trackers.topics.recomputed == before
