@@ -2,10 +2,11 @@
 
 from typing import NamedTuple
 
-from tiecast.state.changelog import Changes, request_purge
+from tiecast.state.changelog import request_purge
 from tiecast.state.declarations import erase_declaration, read_declarations
 from tiecast.state.display_names import write_display_names
 from tiecast.state.identities import set_rule
+from tiecast.state.keywords.shown import erase_keywords
 from tiecast.state.messages import EVER, read_messages
 from tiecast.state.people import erase_enrolment, read_members
 from tiecast.state.preferences import erase_choices
@@ -36,15 +37,9 @@ def read_mentions(store: Store, person: str) -> Mentions:
     )
 
 
-def erase_sent_messages(transaction: Transaction, person: str) -> None:
-    """Unlike `erase_messages`, this leaves them among the recipients of others' messages."""
-    transaction.write("UNLINK", transaction.keys.private("messages", person))
-    transaction.announce(Changes(messages=[(person, EVER)]))
-
-
 def erase_person(transaction: Transaction, person: str) -> None:
     """Their name stays in the change log only until every stage has read this commit."""
-    for erase_kind in erase_declaration, erase_choices, erase_enrolment:
+    for erase_kind in erase_declaration, erase_choices, erase_enrolment, erase_keywords:
         erase_kind(transaction, person)
     write_display_names(transaction, {person: None})
     set_rule(transaction, "volunteers", person, holds=False)

@@ -9,6 +9,7 @@ from tiecast.state.display_names import read_stamped_names, write_display_names
 from tiecast.state.erasure import erase_person
 from tiecast.state.identities import note_new_rules, set_rule
 from tiecast.state.messages import move_messages
+from tiecast.state.people import WRITERS, is_enrolled
 from tiecast.state.preferences import Choices, read_choices, write_choices
 from tiecast.state.redis.store import Store
 from tiecast.state.threads import add_thread_parts, erase_threads, read_threads
@@ -93,6 +94,7 @@ def _merge_declarations(merge: Merge, alias: str, person: str) -> None:
 
 def _apply_rules(person: str, merge: Merge) -> None:
     """One of the two may have been ties-only, or have withdrawn their consent."""
-    if merge.identities.is_ties_only(person):
+    has_content = is_enrolled(merge.transaction, person, *WRITERS, "declared")
+    if has_content and merge.identities.is_ties_only(person):
         erase_content(merge, person)
         merge.finish()

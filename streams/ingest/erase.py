@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tiecast.state.changelog import request_purge
 from tiecast.state.declarations import read_declarations, write_declarations
 from tiecast.state.display_names import read_stamped_names, scan_display_names, write_display_names
-from tiecast.state.erasure import erase_person, erase_sent_messages
+from tiecast.state.erasure import erase_person
 from tiecast.state.identities import (
     Block,
     decode_block,
@@ -51,7 +51,6 @@ def erase(merge: Merge, person: str, name: str | None = None) -> None:
     names = identities.names_of(person)
     display_names = (shown for _, shown in read_stamped_names(transaction, names))
     erase_content(merge, person, list(filter(None, [*names, name, *display_names])))
-    erase_messages(transaction, person)
     erase_from_samples(transaction, person)
     changes.ties += read_days_of(transaction, person)
     erase_manager(merge, person, erase_ties(transaction, person))
@@ -76,7 +75,7 @@ def erase_content(merge: Merge, person: str, names: Sequence[str] = ()) -> None:
     merge.add_sums()
     erase_own(transaction, person)
     erase_samples(transaction, person)
-    erase_sent_messages(transaction, person)
+    erase_messages(transaction, person)
     changes.own.append(person)
     changes.posts += erase_posts(transaction, person)
     changes.threads += erase_threads(transaction, person)
