@@ -66,7 +66,15 @@ def _latest(choices: Iterable[Mapping[Key, Choice]]) -> dict[Key, Choice]:
 
 _NONE = Preferences()
 _encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(Choices).decode
+_decoder = msgspec.msgpack.Decoder(Choices)
+
+
+def _decode(value: bytes) -> Choices:
+    """Damaged choices must not stop the stages. Their owner is unlisted until they choose again."""
+    try:
+        return _decoder.decode(value)
+    except msgspec.DecodeError:
+        return Choices(switches={"unlisted": (float("-inf"), 1)})
 
 
 def read_preferences(reader: Reader, people: Sequence[str]) -> list[Preferences]:
