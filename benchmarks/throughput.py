@@ -1,6 +1,7 @@
-"""Enron through Apache Kafka and by `replay`, beside two peers that do not propagate.
+"""Enron through Apache Kafka and by `replay`, beside three peers that do not propagate.
 
-Workers are warmed up and then held while `publish` fills Kafka, so that they read at full speed.
+Workers are warmed up and then held while `publish` fills Kafka, so that they drain a backlog at
+full speed, while the stages after ingest give way. `freshness` measures a steady stream.
 `replay` is timed as a whole command, start-up included.
 """
 
@@ -29,6 +30,7 @@ _LAYOUTS = {
 def run(data: Path) -> Iterator[Figure]:
     with enron_rig(data) as rig, ExitStack() as stack:
         speeds = dict(run_peers(rig))
+        peers = list(speeds)
         held = {
             name: stack.enter_context(rig.deployment(topic_prefix="enron")) for name in _LAYOUTS
         }
@@ -46,9 +48,11 @@ def run(data: Path) -> Iterator[Figure]:
     for name, speed in speeds.items():
         yield Figure(f"{name}, rate", speed.rate, "events/s")
         yield Figure(f"{name}, CPU", speed.cost, "us/event")
+    best = max(peers, key=lambda name: speeds[name].rate)
     for ours, theirs in (
         ("all stages", "plain stack"),
-        ("all stages", "Quix Streams"),
+        ("all stages", best),
+        ("one ingest worker", best),
         ("replay", "plain stack"),
         ("two ingest workers", "one ingest worker"),
     ):

@@ -1,4 +1,4 @@
-"""Quix Streams 3 with gensim's batched inference and one merged Redis pipeline a batch.
+"""Quix Streams 3 with batched inference and one merged Redis pipeline a batch.
 
 Run as `python quix_streams.py KAFKA TOPIC REDIS MODEL`. It does not propagate.
 """
@@ -8,10 +8,9 @@ from collections import Counter
 
 import numpy as np
 import redis
-from gensim.models import LdaModel
-from gensim.parsing.preprocessing import preprocess_string
 from quixstreams import Application
 from quixstreams.sinks import BatchingSink
+from topic_models import load, text_of
 
 MAX_RECIPIENTS = 20
 
@@ -19,14 +18,12 @@ MAX_RECIPIENTS = 20
 class InterestSink(BatchingSink):
     def __init__(self, redis_url, model_path):
         super().__init__()
-        self.lda = LdaModel.load(model_path)
+        self.model = load(model_path)
         self.store = redis.Redis.from_url(redis_url)
 
     def write(self, batch):
         mails = [item.value for item in batch]
-        texts = [f"{mail.get('subject') or ''} {mail.get('text') or ''}" for mail in mails]
-        bags = [self.lda.id2word.doc2bow(preprocess_string(text)) for text in texts]
-        words_per_topic = self.lda.inference(bags)[0] - self.lda.alpha
+        words_per_topic = self.model.infer(list(map(text_of, mails)))
         own, ties = {}, Counter()
         for mail, row in zip(mails, words_per_topic, strict=True):
             own[mail["sender"]] = own.get(mail["sender"], 0) + row

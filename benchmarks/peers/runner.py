@@ -18,7 +18,8 @@ from tiecast.streams.kafka.broker import Broker
 from tiecast.streams.kafka.producer import Producer
 
 HERE = Path(__file__).parent
-_QUIX = "quixstreams==3.28.1"
+_PEERS = "quixstreams==3.28.1", "tomotopy==0.14.0"
+_SHARED_PACKAGES = "gensim", "hiredis", "numpy", "pystemmer", "redis"
 
 
 class Speed(NamedTuple):
@@ -36,16 +37,20 @@ class Speed(NamedTuple):
 
 
 def run_peers(rig: Rig) -> Iterator[tuple[str, Speed]]:
-    topics, model = load_model(str(rig.model)).topics, rig.folder / "gensim"
-    corpus = rig.write("corpus", rig.events[::25])
-    training = [sys.executable, HERE / "train_gensim.py", corpus, str(topics.size), model]
-    subprocess.run(training, check=True)
-    yield "plain stack", _time(rig, sys.executable, "plain_stack", rig.events[::20], model)
-    yield "Quix Streams", _time(rig, _quix_python(), "quix_streams", rig.events[::10], model)
+    topics = load_model(str(rig.model)).topics
+    corpus, quix = rig.write("corpus", rig.events[::25]), _quix_python()
+    gensim, tomotopy = rig.folder / "gensim", rig.folder / "tomotopy"
+    for model in gensim, tomotopy:
+        training = [quix, HERE / "topic_models.py", corpus, str(topics.size), model]
+        subprocess.run(training, check=True)
+    yield "plain stack", _time(rig, sys.executable, "plain_stack", rig.events[::20], gensim)
+    yield "Quix with gensim", _time(rig, quix, "quix_streams", rig.events[::10], gensim)
+    yield "Quix with tomotopy", _time(rig, quix, "quix_streams", rig.events[::4], tomotopy)
 
 
 def _time(rig: Rig, python: Path | str, peer: str, events: list[bytes], model: Path) -> Speed:
-    broker, url = Broker(rig.kafka.address, topic_prefix=peer), f"{rig.redis.url}/1"
+    broker = Broker(rig.kafka.address, topic_prefix=f"{peer}.{model.name}")
+    url = f"{rig.redis.url}/1"
     with Producer(broker) as producer:
         producer.deliver(events)
     store = redis.Redis.from_url(url)
@@ -71,11 +76,11 @@ def _time(rig: Rig, python: Path | str, peer: str, events: list[bytes], model: P
 
 def _quix_python() -> Path:
     """Quix Streams needs an older confluent-kafka than tiecast, so it has its own environment."""
-    home = user_cache_path("tiecast") / _QUIX.replace("==", "-")
+    home = user_cache_path("tiecast") / "-".join(_PEERS).replace("==", "-")
     python, complete = home / "bin" / "python", home / "complete"
     if not complete.exists():
-        alike = [f"{name}=={version(name)}" for name in ("gensim", "hiredis", "numpy", "redis")]
+        alike = [f"{name}=={version(name)}" for name in _SHARED_PACKAGES]
         subprocess.run([sys.executable, "-m", "venv", home], check=True)
-        subprocess.run([python, "-m", "pip", "install", "--quiet", _QUIX, *alike], check=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", *_PEERS, *alike], check=True)
         complete.touch()
     return python
