@@ -24,8 +24,8 @@ def group_key(keys: Keys, group: Group) -> str:
 
 def enrol(transaction: Transaction, group: Group, people: Collection[str]) -> None:
     if people:
-        transaction.write("SADD", group_key(transaction.keys, group), *people)
-        transaction.write("SADD", group_key(transaction.keys, "all"), *people)
+        for one in (group, "all") if group != "all" else (group,):
+            transaction.write("SADD", group_key(transaction.keys, one), *people)
 
 
 def read_members(store: Store, *keys: str) -> list[str]:

@@ -15,7 +15,8 @@ from tiecast.models.own import MAIL
 from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Document
 from tiecast.models.text.own_words import bare_subject, is_reply_subject
-from tiecast.state.messages import StoredMessage, add_messages
+from tiecast.state.messages import MOST_RECIPIENTS, StoredMessage, add_messages
+from tiecast.state.people import enrol
 from tiecast.streams.catalogue.threads import merge_threads
 from tiecast.streams.events import Message
 from tiecast.streams.ingest.content import read_content
@@ -122,14 +123,17 @@ def _keep_for_keywords(
     # Nothing may be attributed to a ties-only person, not even what is written to them.
     addressed = set(chain.from_iterable(one.recipients for one in messages))
     unread = set(filter(merge.identities.is_ties_only, addressed))
-    by_sender = defaultdict(list)
+    by_sender, untied = defaultdict(list), set()
     for one, bag, subject in zip(messages, bags, subjects, strict=True):
         recipients, wide = one.recipients, one.tied != one.recipients
         if unread:
             recipients = [name for name in recipients if name not in unread]
+        if wide and len(recipients) <= MOST_RECIPIENTS:
+            untied.update(recipients)
         facts = one.fingerprint >> 65, one.time, recipients, one.public, wide
         by_sender[one.sender].append(StoredMessage(*facts, bag, subject, one.reply))
     add_messages(merge.transaction, by_sender)
+    enrol(merge.transaction, "all", untied)  # they have no tie, but may have keywords
 
 
 def _add_content(

@@ -22,7 +22,7 @@ def test_wide_mail_is_its_senders_content_and_a_tie_only_to_whom_it_answers(stor
     ingest(pinned(store), [mail("ann", CROWD, "gas"), mail("bob", CROWD, "golf", replies_to="ann")])
     assert summary(store)["own"] == {"ann": [1, 0, 0, 0], "bob": [0, 1, 0, 0]}
     assert summary(store)["ties"] == {("ann", "bob"): 1, ("bob", "ann"): 1}
-    assert read_people(store) == ["ann", "bob"]
+    assert (read_people(store, "ties"), count_people(store)) == (["ann", "bob"], 23)
 
 
 def test_a_reply_is_one_tie_whether_or_not_it_is_addressed_to_whom_it_answers(store):

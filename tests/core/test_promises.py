@@ -2,10 +2,8 @@
 
 import json
 import random
-import re
 from contextlib import ExitStack, closing
 
-import numpy as np
 import pytest
 
 from tests.core.history import (
@@ -18,7 +16,7 @@ from tests.core.history import (
     pinned,
     random_events,
 )
-from tiecast.state.keywords import index
+from tiecast.state.keywords.index import export_index
 from tiecast.state.progress import STAGES
 from tiecast.streams.follower import follower_class
 from tiecast.streams.identity import Identities
@@ -26,7 +24,6 @@ from tiecast.streams.ingest.aliases import merge_aliases
 from tiecast.streams.replay import settle
 
 GONE, KEPT = PEOPLE[:2]
-NUMBERED = re.compile("who:keywords:(names|numbers|records|block)")
 SETTINGS = dict(tolerance=0, min_support=2, min_writers=1, max_recipients=3)
 
 
@@ -46,6 +43,8 @@ def varied_events(seed):
             event |= {name: value for name, value in extras.items() if draw.random() < 0.4}
         elif event["type"] == "profile" and draw.random() < 0.5:
             event["name"] = event["user"][:3].title() + draw.choice([" Lee", " Ray"])
+    crowd = [f"listener{number}@corp.example" for number in range(4)]
+    events.append(mail(KEPT, crowd, "gas violin"))
     choices = [(kind, [word]) for kind in ("hide", "confirm", "reset") for word in WORDS]
     choices += [("findable", False), ("findable", True), ("dismiss", ["f0", "thread:1"])]
     for time, (kind, value) in enumerate(draw.sample(choices, 5)):
@@ -58,7 +57,7 @@ def published(store):
     found = {}
     for key in store.redis.scan_iter(store.keys.public("*"), count=100_000):
         name, kind = key.decode().partition(":")[2], None
-        if not name.startswith("state:") and not NUMBERED.match(name):
+        if not name.startswith(("state:", "who:keywords:")):
             kind = store.redis.type(key)
         if kind == b"string":
             found[name] = _plain(store.redis.get(key))
@@ -68,24 +67,7 @@ def published(store):
             found[name] = dict(store.redis.zrange(key, 0, -1, withscores=True))
         elif kind is not None:
             found[name] = store.redis.smembers(key)
-    return found | _keyword_index(store)
-
-
-def _keyword_index(store):
-    """By name, since people's numbers follow the order of arrival."""
-    names = {number: name for number, name in index.scan_names(store).items() if name}
-    records = zip(names.values(), index.read_records(store, list(names)), strict=True)
-    found = {
-        f"record:{name}": (record.findable, record.summary.tolist(), record.entries.tolist())
-        for name, record in records
-        if record
-    }
-    terms = np.array(sorted(index.scan_frequencies(store)), np.uint64)
-    for block in index.read_blocks(store, terms, index.read_totals(store).blocks):
-        for row, term in enumerate(terms.tolist()):
-            for number, *posting in block.postings[row].tolist():
-                found[f"posting:{term}:{names[block.first + number]}"] = posting
-    return found
+    return found | {"keywords": export_index(store)}
 
 
 def _plain(value):
