@@ -164,10 +164,11 @@ class _Watcher:
     def _mark(self) -> None:
         now = time.monotonic()
         if self.sent > self._marked and now > self._marked_at + 1 / _MARKERS_PER_SECOND:
-            self._marked, self._marked_at = self.sent, now
+            # It is as old as the first event after the previous one.
+            since, self._marked, self._marked_at = self._marked_at or now, self.sent, now
             routes = {"the store": (), **_ROUTES}.items()
             self._markers += [
-                _Marker(result, now, self._marked, ["ingest", *route])
+                _Marker(result, since, self._marked, ["ingest", *route])
                 for result, route in routes
                 if set(route) <= set(STAGES)
             ]

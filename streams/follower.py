@@ -29,6 +29,7 @@ Value = TypeVar("Value")
 _log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_BETWEEN_WAKINGS = 0.05  # or each of ingest's commits would cost every stage a step
 _LONGEST_UNFADED_SECONDS = 120
 # These say nothing against the data that was being worked on.
 _NOT_FROM_DATA = TiecastError, RedisError, MemoryError
@@ -70,7 +71,8 @@ class Follower(ABC):
         self._lexicon: Lexicon | None = None
         self._today: int | None = None
         self._faded_to: int | None = None
-        self._faded_at = self._rested_at = self._looked_at = self._reported_at = 0.0
+        self._faded_at = self._rested_at = self._woke_at = 0.0
+        self._looked_at = self._reported_at = 0.0
         self._since: float | None = None
         self._finished = b""
         self._milestone: Milestone | None = None
@@ -178,9 +180,12 @@ class Follower(ABC):
         error, only `claim` makes the stage usable again.
         """
         cursor = self._cursor
-        time.sleep(max(min(wait, self._rested_at - time.monotonic()), 0))
-        if wait and not self._pending and cursor.position:
+        is_idle = not self._pending and cursor.position
+        until = max(self._rested_at, self._woke_at + _SECONDS_BETWEEN_WAKINGS if is_idle else 0)
+        time.sleep(max(min(wait, until - time.monotonic()), 0))
+        if wait and is_idle:
             cursor.wait(wait)
+            self._woke_at = time.monotonic()
         self._looked_at = time.time()
         end = self._claimed.read_log_end()
         if not self._pending and end == (cursor.generation, cursor.position):
