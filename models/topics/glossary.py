@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from tiecast.models.arrays import Mask
+from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.text.bags import CAPITALISED, LIKE_SURNAME, MAYBE_NAME, Bags
 from tiecast.models.text.phrases import Phrases
 from tiecast.models.text.spellings import NAME_OR_WORD, find_sorted, hashes_of
@@ -18,6 +18,7 @@ from tiecast.models.topics.vocabulary import Vocabulary
 
 # Shares of the documents that use a word.
 _CAPITALS_OF_A_KNOWN_NAME, _CAPITALS_OF_A_NAME, _USES_AS_A_NAME = 0.6, 0.8, 0.2
+_SOME_USES_AS_A_NAME = 0.04
 _ENOUGH_TO_TELL = 1_000  # documents, in which an ordinary word is bound to be in lower case too
 
 _LEAST_PHRASE_USES = 4
@@ -66,31 +67,58 @@ def find_names(
     name does: after a given name, or before a surname. So "price" outlasts a Mr Price.
     """
     spellings, size = bags.spellings, len(bags.spellings.words)
-    uses = np.bincount(bags.words, minlength=size)
-
-    def share(entries: Mask | NDArray[np.integer]) -> NDArray[np.float64]:
-        return np.bincount(bags.words[entries], minlength=size) / np.maximum(uses, 1)
-
-    capitals = share(bags.cases >= CAPITALISED)
-    shown = np.unique(hashes_of(list(display_names)))
-    in_headers = spellings.among(np.union1d(shown, hashes_of(list(addresses))))
+    capitals = _share_of_uses(bags, bags.cases >= CAPITALISED)
+    shown = np.unique(hashes_of([word for word in display_names if len(word) > 1]))
+    in_headers = spellings.among(
+        np.union1d(shown, hashes_of([word for word in addresses if len(word) > 1]))
+    )
     names = in_headers & (capitals >= _CAPITALS_OF_A_KNOWN_NAME)
 
     as_name = bags.cases == LIKE_SURNAME
     if not display_names and len(bags) >= _ENOUGH_TO_TELL:
         as_name |= bags.cases == MAYBE_NAME
-    firsts, seconds = bags.pairs
-    both = (bags.cases[firsts] >= CAPITALISED) & (bags.cases[seconds] >= CAPITALISED)
-    firsts, seconds = firsts[both], seconds[both]
+    firsts, seconds = _capitalised_pairs(bags)
     for _ in range(2):  # the second round finds the other half of each name that the first found
-        names |= (capitals >= _CAPITALS_OF_A_NAME) & (share(as_name) >= _USES_AS_A_NAME)
+        names |= (capitals >= _CAPITALS_OF_A_NAME) & (
+            _share_of_uses(bags, as_name) >= _USES_AS_A_NAME
+        )
         is_sure = names & (spellings.kinds[:size] != NAME_OR_WORD)
         as_name[firsts[is_sure[bags.words[seconds]]]] = True
         as_name[seconds[(is_sure & in_headers)[bags.words[firsts]]]] = True
 
-    unseen = shown[find_sorted(np.sort(spellings.hashes[:size][uses > 0]), shown) < 0]
+    unseen = np.setdiff1d(shown, spellings.hashes[np.unique(bags.words)])
     hashes: list[int] = np.union1d(spellings.hashes[:size][names], unseen).tolist()
     return hashes
+
+
+def possible_names(bags: Bags, display_names: Collection[str]) -> frozenset[str]:
+    """Words that a label does without, though many name a place or a firm, and stay terms."""
+    capitals = _share_of_uses(bags, bags.cases >= CAPITALISED)
+    at_times = np.flatnonzero(capitals >= _USES_AS_A_NAME)
+    shown = frozenset(bags.spellings.words[word] for word in at_times).intersection(display_names)
+    if len(bags) < _ENOUGH_TO_TELL:
+        return shown
+    is_proper = capitals >= _CAPITALS_OF_A_NAME
+    firsts, seconds = _capitalised_pairs(bags)
+    both = is_proper[bags.words[firsts]] & is_proper[bags.words[seconds]]
+    in_pairs = _share_of_uses(bags, np.concatenate([firsts[both], seconds[both]]))
+    as_name = _share_of_uses(bags, bags.cases >= MAYBE_NAME)
+    found = is_proper & ((in_pairs >= _USES_AS_A_NAME) | (as_name >= _SOME_USES_AS_A_NAME))
+    found |= (capitals >= _CAPITALS_OF_A_KNOWN_NAME) & (as_name >= _USES_AS_A_NAME)
+    return shown.union(bags.spellings.words[word] for word in np.flatnonzero(found))
+
+
+def _share_of_uses(bags: Bags, entries: Mask | Indices) -> Floats:
+    """For each spelling, the share of its entries that are among these."""
+    size = len(bags.spellings.words)
+    uses = np.maximum(np.bincount(bags.words, minlength=size), 1)
+    return np.bincount(bags.words[entries], minlength=size) / uses
+
+
+def _capitalised_pairs(bags: Bags) -> tuple[Indices, Indices]:
+    firsts, seconds = bags.pairs
+    both = (bags.cases[firsts] >= CAPITALISED) & (bags.cases[seconds] >= CAPITALISED)
+    return firsts[both], seconds[both]
 
 
 def find_phrases(bags: Bags, vocabulary: Vocabulary) -> list[str]:

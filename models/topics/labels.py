@@ -7,6 +7,8 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from tiecast.models.text.languages import stems_of
+from tiecast.models.topics.sampling import as_shares
+from tiecast.models.topics.vocabulary import Vocabulary
 
 CANDIDATES = 10
 _PARTS = 3
@@ -61,21 +63,29 @@ def choose_labels(words: Sequence[Sequence[str]], phrases: Sequence[Sequence[str
 
 def typical_phrases(
     top_terms: Sequence[NDArray[np.integer]],
-    halves: NDArray[np.integer],
-    term_uses: sparse.csr_array,
-    phrase_uses: sparse.csr_array,
-) -> list[list[int]]:
+    vocabulary: Vocabulary,
+    phrases: Sequence[str],
+    weights: sparse.csr_array,
+    counts: sparse.csr_array,
+    uses: sparse.csr_array,
+) -> list[list[str]]:
     """For each topic, the phrases in which its top terms often stand there, commonest first.
 
-    `halves` has each phrase's two terms, and the uses are topics x terms and topics x phrases.
+    The matrices are documents by topics, by terms and by phrases.
     """
+    if not phrases:
+        return []
+    halves = vocabulary.find(" ".join(phrases).split()).reshape(-1, 2)
+    # Squared, so that a document counts for its main topics.
+    shares = sparse.csr_array(as_shares(weights).power(2).T)
+    by_term, by_phrase = shares @ counts.astype(bool), shares @ uses
     typical = []
     for topic, terms in enumerate(top_terms):
-        is_top = np.isin(halves, terms)
-        phrases = np.flatnonzero(is_top.any(axis=1))
-        uses = phrase_uses[[topic]].toarray()[0, phrases]
-        word_uses = term_uses[[topic]].toarray()[0, halves[phrases]]
-        least = _LEAST_PHRASE_SHARE * np.where(is_top[phrases], word_uses, np.inf).min(axis=1)
-        order = np.argsort(-uses, kind="stable")
-        typical.append(phrases[order][(uses > least)[order]].tolist())
+        is_top = np.isin(halves, terms[:CANDIDATES])
+        found = np.flatnonzero(is_top.any(axis=1))
+        paired = by_phrase[[topic]].toarray()[0, found]
+        alone = np.where(is_top[found], by_term[[topic]].toarray()[0, halves[found]], np.inf)
+        order = np.argsort(-paired, kind="stable")
+        is_typical = paired > _LEAST_PHRASE_SHARE * alone.min(axis=1)
+        typical.append([phrases[one] for one in found[order][is_typical[order]]])
     return typical

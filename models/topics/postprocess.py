@@ -5,9 +5,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 from scipy import sparse
 
+from tiecast.models.topics.sampling import as_shares
 from tiecast.models.topics.topic_model import TopicModel
 
-_SAME_SUBJECT = 0.6  # a cosine, once what all topics share is taken away
+_SAME_SUBJECT = 0.65  # a cosine, once what all topics share is taken away
 _ALIKE_IN_ALL = 0.92  # and with it, for a corpus that is nearly all one subject
 _SCRAP = 0.5  # documents' worth of words
 _RETURNS_REMOVED = 0.8
@@ -63,12 +64,8 @@ def _contexts(counts: sparse.csr_array, shares: NDArray[np.float64]) -> NDArray[
     return np.asarray((steps.T @ reached / np.sqrt(traffic)).T)
 
 
-def as_shares(rows: sparse.csr_array) -> sparse.csr_array:
-    return sparse.diags_array(1 / np.maximum(rows.sum(axis=1), 1e-300)) @ rows
-
-
 # The power by a topic's mean number of words. Any more, and rare words become its keywords.
-_TOPIC_SIZES, _POWERS = (3_000, 6_000), (1.0, 1.5)
+_TOPIC_SIZES, _POWERS = (3_000, 6_000), (1.0, 2.0)
 _TRACE = 0.05  # a term's count in a topic, below which it is dropped
 
 
@@ -78,7 +75,7 @@ def sharpened(learned: sparse.csr_array) -> sparse.csr_array:
     LDA spreads general words over every topic, which makes everyone's interests look alike.
 
     >>> sharpened(sparse.csr_array([[9e3, 3e3], [2, 2]])).toarray().round().tolist()
-    [[10063.0, 1937.0], [2.0, 2.0]]
+    [[10800.0, 1200.0], [2.0, 2.0]]
     """
     powers = learned.power(np.interp(learned.sum() / learned.shape[1], _TOPIC_SIZES, _POWERS))
     return sparse.diags_array(learned.sum(axis=1) / powers.sum(axis=1)) @ powers

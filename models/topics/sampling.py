@@ -10,6 +10,11 @@ _SHORTEST_CUT, _LONGEST_CUT = 60, 1_000  # words
 _LEAST_SHARE, _MOST_COPIES = 0.1, 20
 
 
+def as_shares(rows: sparse.csr_array) -> sparse.csr_array:
+    """Each row divided by its sum."""
+    return sparse.diags_array(1 / np.maximum(rows.sum(axis=1), 1e-300)) @ rows
+
+
 def balance(
     counts: sparse.csr_array, private: NDArray[np.bool_], wanted: NDArray[np.bool_], words: int
 ) -> sparse.csr_array:

@@ -31,6 +31,7 @@ class Notes(msgspec.Struct, frozen=True):
 
     glossary: Glossary = msgspec.field(default_factory=Glossary)
     public_only: list[int] = []  # the terms that do not count in a private document
+    unlabelled: list[int] = []  # the terms that may be someone's name
     # For each term:
     languages: list[str] = []
     writers: list[int] = []  # how many people it rests on
@@ -177,8 +178,14 @@ class TopicModel:
     @cached_property
     def _labels(self) -> list[str]:
         uses = self.counts.sum(axis=1)
-        ranked = (by_relevance(*self._shown(topic, CANDIDATES), uses) for topic in range(self.size))
-        words = [[self.words[term] for term in terms] for terms in ranked]
+        words = []
+        for topic in range(self.size):
+            terms, chances = self._shown(topic, _MOST_SHOWN)
+            fit = np.flatnonzero(~np.isin(terms, self.notes.unlabelled))
+            fit = (fit if len(fit) else np.arange(len(terms)))[:CANDIDATES]
+            words.append(
+                [self.words[term] for term in by_relevance(terms[fit], chances[fit], uses)]
+            )
         phrases = [list(filter(self._may_show, some)) for some in self.notes.phrases]
         labels = choose_labels(words, phrases or [[]] * self.size)
         for edit in self.edits.topics:

@@ -1,14 +1,13 @@
 """Learns a topic model: its glossary, its vocabulary, its topics, and how to show them."""
 
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 from msgspec.structs import replace
 from scipy import sparse
 
-from tiecast.models.arrays import Mask
 from tiecast.models.text.phrases import Phrases
-from tiecast.models.text.stop_words import GIVEN_NAMES_OR_WORDS
 from tiecast.models.topics.boilerplate import find_passages
 from tiecast.models.topics.corpus import (
     Corpus,
@@ -17,12 +16,12 @@ from tiecast.models.topics.corpus import (
     weigh_evidence,
     without_private_uses,
 )
+from tiecast.models.topics.generality import general_terms, topic_floors
 from tiecast.models.topics.gibbs import GibbsSampler
-from tiecast.models.topics.glossary import Glossary, find_names, find_phrases
+from tiecast.models.topics.glossary import Glossary, find_names, find_phrases, possible_names
 from tiecast.models.topics.held_out import held_out_rows
-from tiecast.models.topics.labels import CANDIDATES, typical_phrases
+from tiecast.models.topics.labels import typical_phrases
 from tiecast.models.topics.postprocess import (
-    as_shares,
     merge_topics,
     sharpened,
     without_idle_topics,
@@ -30,7 +29,6 @@ from tiecast.models.topics.postprocess import (
 )
 from tiecast.models.topics.sampling import balance
 from tiecast.models.topics.topic_model import Notes, TopicModel
-from tiecast.models.topics.vocabulary import Vocabulary
 
 MOST_AUTOMATIC_TOPICS = 200
 _FEW_DOCUMENTS = 50
@@ -40,7 +38,7 @@ _LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC = 80_000, 125
 # Both priors start wide and narrow as the sweeps go: the sampler settles far sooner and better.
 _FIRST_ALPHA_SUM, _FIRST_BETA = 20.0, 0.1
 _ALPHA, _BETA = 0.04, 0.02
-_STEPS, _FEWEST_SWEEPS, _MOST_SWEEPS = 10_000_000, 50, 200
+_CORPUS_WORDS, _SWEEPS = (50_000, 100_000, 1_250_000, 3_000_000), (200, 120, 120, 50)
 _AVERAGED_SWEEPS = 5
 
 _PRIOR = 0.05
@@ -68,16 +66,18 @@ def train_topics(
 ) -> TopicModel | None:
     """The same corpus gives the same model. None if it has no word that may be learned."""
     passages = find_passages(corpus.bags)
-    own_words = corpus._replace(bags=Glossary(passages).without_boilerplate(corpus.bags))
-    glossary = Glossary(
-        passages, find_names(own_words.bags, corpus.display_names, corpus.addresses)
-    )
-    cleaned = corpus._replace(bags=glossary.without_names(own_words.bags))
-    vocabulary, evidence = choose_vocabulary(cleaned, rules)
-    if not len(vocabulary):
+    own = corpus._replace(bags=Glossary(passages).without_boilerplate(corpus.bags))
+    glossary = Glossary(passages, find_names(own.bags, own.display_names, own.addresses))
+    cleaned = corpus._replace(bags=glossary.without_names(own.bags))
+    allowed, evidence = choose_vocabulary(cleaned, rules)
+    if not len(allowed):
         return None
     public_only = evidence.private == 0
-    counts = without_private_uses(vocabulary.count(cleaned.bags), corpus.private, public_only)
+    counts = without_private_uses(allowed.count(cleaned.bags), corpus.private, public_only)
+    general = general_terms(counts, corpus.writers, training_counts(corpus, counts, topics))
+    terms = np.flatnonzero(~general)
+    vocabulary, counts, public_only = allowed.take(terms), counts[:, terms], public_only[terms]
+
     learned = _learned(
         training_counts(corpus, counts, topics), len(corpus.bags), topics, on_progress
     )
@@ -86,17 +86,30 @@ def train_topics(
     )
 
     weights = model.infer_counts(counts, cleaned.bags.sizes).weights
-    phrases, label_phrases = _phrases(own_words, vocabulary, rules, model, counts, weights)
+    may_be_name = possible_names(own.bags, own.display_names)
+    phrases = Phrases(find_phrases(own.bags, allowed))
+    uses = phrases.count(own.bags)
+    writers = weigh_evidence(own, uses, phrases.spelled, rules).writers
+    fit_for_labels = (writers >= rules.min_writers) & np.array(
+        [may_be_name.isdisjoint(phrase.split()) for phrase in phrases.spelled], np.bool_
+    )
+    if rules.min_writers == 1:  # then a word needs no private use to count in private
+        public_only &= np.array(list(map(rules.is_sensitive, vocabulary.words)))
     notes = Notes(
-        replace(glossary, phrases=phrases),
-        # A word that nobody has yet written in private has not passed the rule for private words.
-        np.flatnonzero(
-            public_only & (rules.min_writers > 1 or _sensitive(vocabulary, rules))
-        ).tolist(),
-        vocabulary.languages,
-        evidence.writers.tolist(),
-        label_phrases,
-        [],
+        glossary=replace(glossary, phrases=list(compress(phrases.spelled, writers))),
+        public_only=np.flatnonzero(public_only).tolist(),
+        unlabelled=[term for term, word in enumerate(vocabulary.words) if word in may_be_name],
+        languages=vocabulary.languages,
+        writers=evidence.writers[terms].tolist(),
+        phrases=typical_phrases(
+            [top for top, _ in model.top_terms],
+            vocabulary,
+            list(compress(phrases.spelled, fit_for_labels)),
+            *(weights, counts, uses[:, fit_for_labels]),
+        ),
+        floors=topic_floors(
+            [top.tolist() for top, _ in model.top_terms], counts, weights, corpus.writers
+        ),
     )
     on_progress(1.0)
     return TopicModel(model.words, model.counts, _PRIOR, notes)
@@ -110,37 +123,6 @@ def training_counts(
     wanted[held_out_rows(corpus.bags)] = False
     words = max(_LEAST_WORDS, _WORDS_PER_TOPIC * (topics or 0))
     return balance(counts, corpus.private, wanted, words)
-
-
-def _sensitive(vocabulary: Vocabulary, rules: Rules) -> Mask:
-    return np.array(list(map(rules.is_sensitive, vocabulary.words)))
-
-
-def _phrases(
-    corpus: Corpus,
-    vocabulary: Vocabulary,
-    rules: Rules,
-    model: TopicModel,
-    counts: sparse.csr_array,
-    weights: sparse.csr_array,
-) -> tuple[list[str], list[list[str]]]:
-    """The phrases that pass the rules as words must, and those that suit each topic's label."""
-    matcher = Phrases(find_phrases(corpus.bags, vocabulary))
-    if not len(matcher):
-        return [], []
-    uses = matcher.count(corpus.bags)
-    writers = weigh_evidence(corpus, uses, matcher.spelled, rules).writers
-    halves = vocabulary.find(" ".join(matcher.spelled).split()).reshape(-1, 2)
-    # "Mark Price" may be a subject, but in a label it would read as a person.
-    is_name = [phrase.split()[0] in GIVEN_NAMES_OR_WORDS for phrase in matcher.spelled]
-    fit = np.flatnonzero((writers >= rules.min_writers) & ~np.array(is_name))
-    shares = sparse.csr_array(as_shares(weights).power(2).T)
-    typical = typical_phrases(
-        [terms[:CANDIDATES] for terms, _ in model.top_terms],
-        *(halves[fit], shares @ counts.astype(bool), shares @ uses[:, fit]),
-    )
-    spelled = np.array(matcher.spelled, object)
-    return spelled[writers > 0].tolist(), [spelled[fit[some]].tolist() for some in typical]
 
 
 def _learned(
@@ -167,7 +149,7 @@ def _sampled(
 ) -> sparse.csr_array:
     """Terms x topics. Spare topics, joined later, keep two subjects from getting stuck in one."""
     sampler = GibbsSampler(counts, min(max(size, topics), 2 * topics) if topics else size, seed=0)
-    sweeps = int(np.clip(_STEPS // counts.sum(), _FEWEST_SWEEPS, _MOST_SWEEPS))
+    sweeps = int(np.interp(counts.sum(), _CORPUS_WORDS, _SWEEPS))
     cooling, settling = sweeps * 3 // 4, sweeps - _AVERAGED_SWEEPS
     alphas = np.geomspace(np.clip(_FIRST_ALPHA_SUM / sampler.size, _ALPHA, 0.2), _ALPHA, cooling)
     betas = np.geomspace(_FIRST_BETA, _BETA, cooling)

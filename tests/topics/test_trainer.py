@@ -8,6 +8,7 @@ from tests.topics.subjects import EARLY, LATE, mail, subject_of
 from tiecast.errors import DeposedError
 from tiecast.models.model import Model
 from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.changelog import read_log_end
 from tiecast.state.model_keys import read_model
 from tiecast.state.tallies import read_counts
 from tiecast.state.training import read_training
@@ -181,15 +182,31 @@ def test_a_deposed_trainer_adopts_nothing(store, feed, paused_training):
     successor.close()
 
 
-def test_a_forget_during_training_starts_it_again(store, feed, paused_training):
-    feed(store, mail(EARLY, 60, writers=3))
+def test_a_training_outlasts_a_forget_and_shows_nothing_of_that_person(
+    store, feed, paused_training, monkeypatch
+):
+    feed(store, mail(EARLY, 600, writers=3))
     trainer, resume = paused_training(store)
+    monkeypatch.setattr(learning, "train_topics", None)  # a second run would fail
     feed(store, [forget("writer1")])
+    store.atomically(lambda transaction: transaction.start_generation())
+    trainer.step()
     resume.set()
     while trainer.step():
         pass
     trainer.close()
-    assert {"gas", "golf"} & set(read_model(store).topics.words) == {"gas"}
+    topics = read_model(store).topics
+    assert {subject_of(topics.label(n)) for n in range(3)} == {"gas", "law", None}
+    assert topics.hidden.sum() == 1
+
+
+def test_new_weights_keep_the_version_and_the_history(store, play, feed):
+    play(store, mail(EARLY, 45))
+    version, generation = read_model(store).version, read_log_end(store)[0]
+    feed(store, [dict(type="tie", time=n, user="writer0", other=f"p{n}") for n in range(45)])
+    settle(store, ["train"])
+    assert read_training(store)[1].weighed_at == 90
+    assert (read_model(store).version, read_log_end(store)[0]) == (version, generation)
 
 
 @pytest.mark.parametrize("seed", range(3))

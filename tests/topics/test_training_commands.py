@@ -58,3 +58,16 @@ def test_retrain_takes_up_a_new_number_of_topics(cli, events_file):
     cli("replay", events_file(mail(EARLY, 1_200)))
     cli("configure", "--topics", 2)
     assert "learned 2 topics" in cli("retrain").stderr
+
+
+def test_an_operator_edits_a_pinned_model(cli, events_file):
+    path = events_file(mail(["gas"], 20))
+    cli("train", path, "--out", "model")
+    cli("replay", path, "--model", "model")
+    assert cli("stop-words", "Tariffs", "gas").stdout.split() == ["gas", "tariffs"]
+    assert "tariff" not in cli("topics").stdout
+    assert cli("stop-words", "--remove", "gas").stdout.split() == ["tariffs"]
+    assert cli("edit-topic", 0, "--label", "Transport").exit_code == 0
+    assert "Transport" in cli("lookup", "reader0").stdout
+    assert "no topic 7" in cli("edit-topic", 7, "--hide").stderr
+    assert "one word" in cli("stop-words", "natural gas").stderr
