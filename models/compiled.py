@@ -26,7 +26,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """As `numba.njit`, cached, and letting other threads run meanwhile."""
 
     def decorate(function: Function) -> Function:
-        compiled: Any = numba.njit(nogil=True, **options)(function)
+        compiled: Any = numba.njit(nogil=True, **options)(function)  # noqa: TID251
         try:
             compiled._cache = _Cache(function)  # type: ignore[no-untyped-call]
         except RuntimeError:

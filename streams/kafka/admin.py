@@ -150,12 +150,13 @@ def _cluster_id(broker: Broker) -> str:
     async def ask(node: str) -> None:
         try:
             await manager.get_connection(node, _PATIENCE_MS, refresh_metadata_on_err=False)
+            await manager.cluster.refresh_metadata(node)
         except errors.KafkaConnectionError as error:
+            if "disconnected" not in str(error):
+                raise
             # kafka-python drops an answer that arrives together with the end of the connection.
-            if broker.username and "disconnected" in str(error):
-                raise OSError("it hung up at the login. Invalid username or password?") from None
-            raise
-        await manager.cluster.refresh_metadata(node)
+            hint = "Invalid username or password" if broker.username else "Does it need a login"
+            raise OSError(f"it hung up. {hint}, or another kafka_security_protocol?") from None
 
     with closing(NetworkSelector()) as network:
         manager = KafkaConnectionManager(network, **broker.client_options(), **_EMBEDDED_PROTOCOL)

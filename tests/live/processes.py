@@ -97,7 +97,8 @@ class Sentinel(RedisServer):
         self.primary, self._others = primary, []
         self.primary_url = f"redis+sentinel://127.0.0.1:{self.port}/main"
         (folder / "sentinel.conf").write_text(
-            f"bind 127.0.0.1\nport {self.port}\nsentinel monitor main 127.0.0.1 {primary.port} 1\n"
+            f"bind 127.0.0.1\nport {self.port}\n"
+            f"sentinel monitor main 127.0.0.1 {primary.port} 1\n"
             "sentinel down-after-milliseconds main 600000\n"
         )
         self._command = [server_program(), folder / "sentinel.conf", "--sentinel"]
