@@ -36,8 +36,14 @@ def get_profiles(store: Store, names: list[str]) -> Sequence[Json]:
     return store.redis.mget(_profile_keys(store.keys, names, aliased))
 
 
-def get_topics(store: Store, model: str, numbers: range) -> Sequence[Json]:
-    return store.redis.mget([store.keys.public("topic", model, str(one)) for one in numbers])
+def resolve_aliases(store: Store, names: list[str]) -> list[str]:
+    aliased = store.redis.hmget(store.keys.public("aliases"), names) if names else []
+    return _resolved(names, aliased)
+
+
+def get_topics(store: Store, model: str, numbers: Iterable[int]) -> Sequence[Json]:
+    keys = [store.keys.public("topic", model, str(one)) for one in numbers]
+    return store.redis.mget(keys) if keys else []
 
 
 def read_names(store: Store, prefix: str, wanted: slice) -> list[str]:
@@ -113,7 +119,9 @@ class AsyncReader:
 
 
 def _profile_keys(keys: Keys, names: Sequence[str], aliased: Sequence[Json]) -> list[str]:
-    people = [
-        one.decode() if isinstance(one, bytes) else n for n, one in zip(names, aliased, strict=True)
-    ]
-    return [*(profile_key(keys, person) for person in people), keys.public("popular")]
+    return [*(profile_key(keys, one) for one in _resolved(names, aliased)), keys.public("popular")]
+
+
+def _resolved(names: Sequence[str], aliased: Sequence[Json]) -> list[str]:
+    pairs = zip(names, aliased, strict=True)
+    return [person.decode() if isinstance(person, bytes) else name for name, person in pairs]

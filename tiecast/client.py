@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
 from tiecast.models.names import normalise_person
-from tiecast.queries import lookups, outline, recommend, similar, who
+from tiecast.queries import lookups, outline, recommend, subjects, who
 from tiecast.queries.controls import Controls
-from tiecast.queries.errors import NotAllowedError, NotFoundError, needing
+from tiecast.queries.errors import NotAllowedError, NotFoundError, RebuildingError, needing
 from tiecast.queries.ranked import cut, page
 from tiecast.queries.results import (
     EgoNetwork,
@@ -26,15 +26,16 @@ from tiecast.queries.results import (
 from tiecast.queries.subscription import Subscription
 from tiecast.settings import Settings
 from tiecast.state import published
-from tiecast.state.catalogue import topic_subject
 from tiecast.state.items import Kind
 from tiecast.state.model_keys import read_model
 from tiecast.state.redis.keys import DEFAULT_NAMESPACE
 from tiecast.state.redis.store import Store
+from tiecast.streams.events import Role
 from tiecast.streams.identity import keyed_name, require_secret, stored_name
 
 if TYPE_CHECKING:
     from tiecast.queries.communities import CommunityClient
+    from tiecast.queries.keywords import Question
     from tiecast.queries.neighbourhood import Neighbourhood
     from tiecast.queries.tags import TagClient
     from tiecast.queries.texts import Interpreter
@@ -147,12 +148,32 @@ class Client(Controls):
     def why(
         self, person: str, about: int | str | None = None, *, limit: int = 10, offset: int = 0
     ) -> Explanation:
-        """Where an interest comes from: a topic, a term, words, or by default the strongest."""
+        """Where an interest comes from: a topic, a term, words, or by default the strongest.
+
+        Words that are among the person's keywords are explained by their `evidence`. Others may
+        lead to a topic of theirs that lists them.
+        """
         wanted = page(limit, offset)
         name, profile = self._known(person)
-        subject = outline.choose_subject(
-            profile, about, lambda words: self._reader().topics_of(words)
-        )
+        subject = outline.strongest_subject(profile) if about is None else about
+        if isinstance(subject, str):
+            words = subject.strip()
+            if (named := outline.named_subject(profile, words)) is not None:
+                subject = named
+            elif evidence := self._question(words).evidence_of(name):
+                return Explanation(
+                    person=name,
+                    label=words,
+                    own=1,
+                    popular=0,
+                    others=0,
+                    named=True,
+                    evidence=evidence,
+                )
+            else:
+                topics = self._reader().topics_of(words)
+                theirs = (one.topic for one in profile.interests if one.topic in topics)
+                subject = next(theirs, words.lower())
         if isinstance(subject, int):
             found = outline.outline_topic(name, profile, self.topic(subject, profile.model))
         else:
@@ -162,31 +183,47 @@ class Client(Controls):
         try:
             with self._neighbourhood.mirror(profile.model) as mirror:
                 return trace(mirror, found, wanted)
-        except NotAllowedError:
+        except (NotAllowedError, RebuildingError):
             return found
 
     def who(
-        self, about: int | str, *, near: str | None = None, limit: int = 10, offset: int = 0
+        self,
+        about: int | str,
+        *,
+        near: str | None = None,
+        since: float | str | datetime | None = None,
+        role: Role | None = None,
+        domain: str | None = None,
+        among: Iterable[str] | None = None,
+        limit: int = 10,
+        offset: int = 0,
     ) -> list[Match]:
-        """Who is interested in a topic or in some words; with `near`, nearest to them first."""
-        wanted = page(limit, offset)
-        if isinstance(about, int):
-            subjects, taggers = {topic_subject(self.topic(about).model, about): 1.0}, {}
-        else:
-            from tiecast.queries.words import named_subjects, users_of_rare_tags
+        """Who is interested in a topic, a word, a phrase or a whole message, with the evidence.
 
-            reader = self._reader()
-            topics = reader.topics_of(about).items()
-            subjects = {topic_subject(reader.model.version, one): share for one, share in topics}
-            subjects |= named_subjects(self.store, about)
-            taggers = users_of_rare_tags(self.store, self.tags, about)
+        With `near`, each score is divided by the distance from that person. `since` admits only
+        words used from that day on.
+        """
+        wanted = page(limit, offset)
+        people = None if among is None else self._stored_names(lookups.several(among))
+        scope = who.Scope(self.store, role, domain, people)
+        if isinstance(about, int):
+            kinds = subjects.of_topic(self.store, self.topic(about), since)
+        else:
+            kinds = subjects.of_words(self.store, self._reader(), about, since)
         around = nullcontext() if near is None else self._neighbourhood.reach(self._known(near)[0])
         with around as reach:
-            return who.find_interested(self.store, subjects, taggers, reach, wanted)
+            return who.find_people(kinds, scope, reach, wanted)
+
+    def topics_of(self, words: str) -> list[Topic]:
+        """The few topics that list some of the words, the closest first."""
+        reader = self._reader()
+        return lookups.read_topics(self.store, reader.model.version, reader.topics_of(words))
 
     def similar(self, person: str, *, limit: int = 10, offset: int = 0) -> list[Match]:
-        """People with like interests; the score is a cosine."""
-        return similar.find_similar(self.store, *self._known(person))[page(limit, offset)]
+        """People with like keywords and topics; the score is a mean of cosines."""
+        from tiecast.queries.similar import find_similar
+
+        return find_similar(self.store, *self._known(person))[page(limit, offset)]
 
     def recommend(
         self,
@@ -213,9 +250,21 @@ class Client(Controls):
         model = self.topic(topic).model
         return recommend.items_of_topic(self.store, model, topic, page(limit, offset))
 
-    def rank(self, person: str, texts: Iterable[str]) -> list[RankedText]:
-        """The caller's own candidates, best for this person first. The texts are not stored."""
-        return self._reader().rank(self._known(person)[1], lookups.several(texts))
+    def rank(
+        self, person: str | None, texts: Iterable[str], *, fold: bool = False, use_ties: bool = True
+    ) -> list[RankedText]:
+        """The caller's own candidates, best for this person first. The texts are not stored.
+
+        A stranger, or None, gets them by what is popular. `fold` keeps the best of near-copies.
+        Contacts' keywords count too, unless `use_ties` is false or ties may not be read.
+        """
+        from tiecast.queries.rank import fold_copies, rank_texts
+
+        name, profile = (None, None) if person is None else self._find(person)
+        known = (name, profile) if profile else (None, self.popular())
+        reader, listed = self._reader(), lookups.several(texts)
+        ranked = rank_texts(self.store, reader, *known, listed, use_ties=use_ties)
+        return fold_copies(reader, ranked) if fold else ranked
 
     def changes(self, people: Iterable[str] | None = None) -> Subscription:
         """Hear, from now on, whose profiles are republished or withdrawn."""
@@ -246,6 +295,14 @@ class Client(Controls):
         if reader is None or reader.model is not model:
             reader = self._interpreter = Interpreter(model)
         return reader
+
+    def _question(self, words: str) -> "Question":
+        from tiecast.queries.keywords import Question
+
+        return Question(self.store, self._reader().read([words]))
+
+    def _stored_names(self, names: list[str]) -> set[str]:
+        return set(published.resolve_aliases(self.store, list(map(self.key_name, names))))
 
     def _popular(self, *, fallback: bool) -> Lookup:
         return lookups.as_popular(published.get_popular(self.store), fallback)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from tiecast.models.privacy.interests import covers
 from tiecast.models.propagation.blend import own_share
 from tiecast.state.catalogue import (
     ALIKE,
@@ -20,9 +21,11 @@ from tiecast.state.catalogue import (
 )
 from tiecast.state.display_names import address_entries
 from tiecast.state.own import read_own
+from tiecast.state.preferences import read_preferences
 from tiecast.state.profiles import Profile, read_profiles
 from tiecast.state.redis.store import Store
 from tiecast.state.tags.topics import Tags, read_person_topics
+from tiecast.streams.identity import read_sensitive_terms
 
 Scores = Sequence[tuple[Any, float]]
 
@@ -42,16 +45,30 @@ def list_people(store: Store, people: Sequence[str], topics: int, today: int) ->
     alone = [person for person, profile in found.items() if profile.basis == "own"]
     shares = own_share(read_own(store, alone, topics, today).words()).tolist() if alone else []
     weights = dict(zip(alone, shares, strict=True))
-    return {
-        person: _listing(person, profile, weights.get(person, _INFERRED), tagged.get(person, []))
-        if profile
-        else {}
-        for person, profile in profiles.items()
-    }
+    choices = dict(zip(found, read_preferences(store, list(found)), strict=True))
+    has_words = tagged or any(profile.declared for profile in found.values())
+    sensitive = read_sensitive_terms(store) if has_words else None
+
+    def listing(person: str, profile: Profile) -> Listing:
+        def is_barred(word: str) -> bool:
+            is_sensitive = sensitive is not None and sensitive.is_sensitive(word)
+            return is_sensitive or covers(choices[person].hidden, word)
+
+        by_name = {person: {NAMES: 0}} | address_entries(person)
+        if not choices[person].findable:
+            return by_name
+        weight = weights.get(person, _INFERRED)
+        return by_name | _listing(person, profile, weight, tagged.get(person, []), is_barred)
+
+    return {person: listing(person, one) if one else {} for person, one in profiles.items()}
 
 
 def _listing(
-    person: str, profile: Profile, weight: float, tagged: list[tuple[Tags, int]]
+    person: str,
+    profile: Profile,
+    weight: float,
+    tagged: list[tuple[Tags, int]],
+    is_barred: Callable[[str], bool],
 ) -> Listing:
     lists = {NAMES: 0}
 
@@ -63,12 +80,13 @@ def _listing(
     if profile.basis != "popular":
         add(partial(topic_subject, profile.model), _topics(profile, weight))
     if profile.declared:
-        add(term_subject, [(one.term, one.score) for one in profile.terms], len(profile.terms))
+        terms = [(one.term, one.score) for one in profile.terms if not is_barred(one.term)]
+        add(term_subject, terms, len(terms))
     elif profile.terms and profile.basis != "popular":
         add(term_subject, [(one.term, one.score * _INFERRED) for one in profile.terms])
     if tagged:
-        add(tag_subject, _tags(tagged))
-    listing = {person: lists} | address_entries(person)
+        add(tag_subject, [one for one in _tags(tagged) if not is_barred(one[0])])
+    listing = {person: lists}
     if traits := traits_of(profile):
         listing[f"{signature(traits)}:{person}"] = {ALIKE: 0}
     return listing

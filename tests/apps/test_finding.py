@@ -20,7 +20,6 @@ from tests.apps.office import (
 )
 from tiecast.errors import InputError
 from tiecast.models.model import Model
-from tiecast.queries import who
 from tiecast.streams.export import export
 
 
@@ -77,13 +76,11 @@ def test_near_gives_the_path_for_an_introduction(office):
     found = office.who(GAS, near="dee")
     ann = next(match for match in found if match.person == "ann")
     assert ann.path == ["dee", "cy", "bob", "ann"]
-    assert (found[-1].person, found[-1].path) == ("hal", None)
+    assert next(match for match in found if match.person == "hal").path is None
     assert "dee" not in names(found)
 
 
-@pytest.mark.parametrize("depth", [2, 1_000])
-def test_near_is_in_the_order_of_the_papers_distance(client_of, monkeypatch, depth):
-    monkeypatch.setattr(who, "_FIRST_DEPTH", depth)
+def test_near_divides_each_score_by_the_papers_distance(client_of):
     draw = random.Random(1)
     events = [tie(f"p{n // 2}", f"p{draw.randrange(60)}", draw.randint(1, 99)) for n in range(120)]
     events += [note(f"p{n}", **{draw.choice(WORDS): 500}) for n in range(60)]
@@ -100,7 +97,9 @@ def test_near_is_in_the_order_of_the_papers_distance(client_of, monkeypatch, dep
         for paths in (nx.all_simple_paths(graph, "p0", one, cutoff=3) for one in names(found))
     ]
     assert [match.distance or float("inf") for match in found] == pytest.approx(lengths, abs=1e-4)
-    assert lengths == sorted(lengths)
+    plain = {match.person: match.score for match in client.who(LAW, limit=99)}
+    weighed = [plain[one] / min(far, 12) for one, far in zip(names(found), lengths, strict=True)]
+    assert [match.score for match in found] == pytest.approx(sorted(weighed)[::-1], abs=1e-4)
 
 
 def test_pages_are_cut_from_one_list_however_deep(client_of):

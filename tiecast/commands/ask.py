@@ -40,6 +40,7 @@ def _describe_lookup(profile: "Lookup") -> Iterator[str]:
     quality = "not predicted yet" if profile.quality is None else f"{profile.quality:.2f}"
     yield f"basis: {profile.basis}   quality: {quality}   model: {profile.model}"
     sections = {
+        "Keywords": [(one.score, one.keyword) for one in profile.keywords],
         "Interests": [(i.score, f"{i.label}  (topic {i.topic})") for i in profile.interests],
         "Terms": [(one.score, one.term) for one in profile.terms],
         "Tag topics": [(one.score, " + ".join(one.tags)) for one in profile.tag_topics],
@@ -74,6 +75,10 @@ def names_command(client: "Client", prefix: str, **paging: int) -> list[str]:
 
 def _describe_why(why: "Explanation") -> Iterator[str]:
     yield f"{why.person}: {why.label}" + ("" if why.topic is None else f"  (topic {why.topic})")
+    if why.evidence:
+        for one in why.evidence:
+            yield share_line(one.share, f"{one.keyword}: {output.describe_evidence(one)}")
+        return
     rows = [(why.own, "their own")]
     for source in why.sources:
         through = f"  (through {', then '.join(source.path[1:-1])})" if source.path[2:] else ""
@@ -95,7 +100,7 @@ def why_command(
 ) -> "Explanation":
     """Show where an interest comes from.
 
-    WORDS name a term or a topic. Without them, the strongest interest is explained.
+    WORDS name a keyword, a term or a topic. Without them, the strongest interest is explained.
     """
     from tiecast.queries.outline import either
 
@@ -122,20 +127,37 @@ def ties_command(client: "Client", person: str, **paging: int) -> list["Tie"]:
 @click.command("who")
 @click.argument("words", nargs=-1)
 @output.topic_option
-@click.option("--near", metavar="PERSON", help="Nearest to this person first, with the path.")
+@click.option("--near", metavar="PERSON", help="Favour those close to this person; show the path.")
+@click.option("--since", metavar="DATE", help="Count only words used since, such as 2024-03-01.")
+@click.option("--role", help="Only this role: employee, manager or executive.")
+@click.option("--domain", help="Only addresses in this domain.")
+@click.option("--among", metavar="PERSON", multiple=True, help="Only these people; repeat it.")
 @output.limit_option
 @output.offset_option
 @output.answering(output.describe_matches)
 def who_command(
-    client: "Client", words: tuple[str, ...], topic: int | None, near: str | None, **paging: int
+    client: "Client", words: tuple[str, ...], topic: int | None, among: tuple[str, ...], **rest: Any
 ) -> list["Match"]:
-    """Find who is interested in a subject."""
+    """Find who is interested in a subject, and say why.
+
+    WORDS are a word, a phrase or a whole message; `-` reads them from standard input.
+    """
     from tiecast.queries.outline import either
 
-    about = either(" ".join(words), topic)
+    text = click.open_file("-", errors="replace").read() if words == ("-",) else " ".join(words)
+    about = either(text, topic)
     if about is None:
         raise click.UsageError("Give some words, or --topic.")
-    return client.who(about, near=near, **paging)
+    matches = client.who(about, among=among or None, **rest)
+    if not matches and isinstance(about, str) and is_for_people(as_json=False):
+        for line in _explain_nobody(client.topics_of(about)):
+            click.echo(printable(line), err=True)
+    return matches
+
+
+def _explain_nobody(topics: list["Topic"]) -> Iterator[str]:
+    yield "A word finds those who used it in public, or in several messages with several people."
+    yield from (f"Try --topic {one.topic} ({one.label})." for one in topics)
 
 
 @click.command("similar")
@@ -171,33 +193,42 @@ def recommend_command(client: "Client", person: str, **options: Any) -> "Recomme
 
 
 def _describe_rank(texts: list["RankedText"]) -> Iterator[str]:
-    return (f"{one.score:6.3f}  {one.text}" for one in texts)
+    for one in texts:
+        keywords = f"  ({', '.join(one.keywords)})" if one.keywords else ""
+        copies = f"  (and {len(one.copies)} like it)" if one.copies else ""
+        yield f"{one.score:6.3f}  {one.text}{keywords}{copies}"
 
 
 @click.command("rank")
 @click.argument("person")
 @click.argument("texts", nargs=-1)
+@click.option("--fold", is_flag=True, help="Show only the best of each set of near-copies.")
 @answering(_describe_rank)
-def rank_command(client: "Client", person: str, texts: tuple[str, ...]) -> list["RankedText"]:
+def rank_command(
+    client: "Client", person: str, texts: tuple[str, ...], fold: bool
+) -> list["RankedText"]:
     """Order your own texts for a person.
 
     Without TEXTS, each line of standard input is one.
     """
     lines = texts or [line.rstrip("\r\n") for line in click.open_file("-", errors="replace")]
-    return client.rank(person, lines)
+    if client.person(person) is None:
+        click.echo(printable(f"{person} is not known, so this is the popular order."), err=True)
+    return client.rank(person, lines, fold=fold)
 
 
 def _describe_topics(topics: list["Topic"]) -> Iterator[str]:
-    return (f"{one.topic:4}  {' '.join(one.keywords[:10])}" for one in topics)
+    return (f"{one.topic:4}  {', '.join(one.keywords[:10])}" for one in topics)
 
 
 @click.command("topics")
 @click.option("--limit", default=2_000, show_default=True, help="How many to show.")
 @offset_option
+@click.option("--hidden", is_flag=True, help="Also list those that an operator hid.")
 @answering(_describe_topics)
-def topics_command(client: "Client", **paging: int) -> list["Topic"]:
+def topics_command(client: "Client", hidden: bool, **paging: int) -> list["Topic"]:
     """List the topics, with their numbers and keywords."""
-    return client.topics(**paging)
+    return client.topics(hidden=hidden, **paging)
 
 
 # The method of the tag client that answers each question, and the words that follow the question.

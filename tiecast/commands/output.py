@@ -13,9 +13,11 @@ from tiecast.errors import InputError
 from tiecast.settings import Settings
 
 if TYPE_CHECKING:
-    from tiecast.queries.results import Match
+    from tiecast.queries.results import Evidence, Match
 
 Command = Callable[..., Any]
+
+_EVIDENCE_SHOWN, _SHARED_SHOWN = 3, 6
 
 limit_option = click.option("--limit", default=10, show_default=True, help="How many to show.")
 offset_option = click.option("--offset", default=0, help="How many to skip.")
@@ -85,3 +87,20 @@ def describe_matches(matches: Iterable["Match"]) -> Iterable[str]:
             )
             route = f"  (distance {match.distance:.1f}, {through})"
         yield f"{match.score:6.3f}  {match.person}{route}"
+        for one in match.evidence[:_EVIDENCE_SHOWN]:
+            yield f"          {one.keyword}: {describe_evidence(one)}"
+        if match.shared:
+            yield f"          {', '.join(match.shared[:_SHARED_SHOWN])}"
+
+
+def describe_evidence(evidence: "Evidence") -> str:
+    """
+    >>> from tiecast.queries.results import Evidence
+    >>> describe_evidence(Evidence("gas", 1, written=255, received=3, last="2024-03-01"))
+    'wrote 255+, received 3, last 2024-03-01'
+    """
+    counts = {"wrote": evidence.written, "received": evidence.received, "saved": evidence.saved}
+    parts = [f"{verb} {count}{'+' * (count == 255)}" for verb, count in counts.items() if count]
+    parts += [f"topic {evidence.topic}"] * (evidence.topic is not None)
+    parts += ["declared"] * evidence.declared + ["inferred from contacts"] * evidence.inferred
+    return ", ".join(parts + [f"last {evidence.last}"] * bool(evidence.last))

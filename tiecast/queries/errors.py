@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from redis.exceptions import NoPermissionError
 
-from tiecast.errors import TiecastError
+from tiecast.errors import StoreError, TiecastError
 
 
 class NotFoundError(TiecastError):
@@ -14,6 +14,10 @@ class NotFoundError(TiecastError):
 
 class NotAllowedError(TiecastError):
     """The Redis user may not read what the query needs."""
+
+
+class RebuildingError(StoreError):
+    """What the query needs is being moved to a new model."""
 
 
 @contextmanager

@@ -62,6 +62,6 @@ def all_topics(store: Store, model: str) -> Iterator[Topic]:
             return
 
 
-def read_topics(store: Store, model: str, numbers: range) -> list[Topic]:
+def read_topics(store: Store, model: str, numbers: Iterable[int]) -> list[Topic]:
     """Those of the topics that the model has."""
     return [decode_topic(one) for one in get_topics(store, model, numbers) if one]

@@ -6,15 +6,12 @@ first question loads what the propagate stage loads, and later ones read only wh
 
 import math
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-import numpy as np
-
-from tiecast.errors import StoreError
 from tiecast.models.propagation.methods import Paper
 from tiecast.models.propagation.transition_matrix import TransitionMatrix
-from tiecast.queries.errors import NotFoundError, needing
+from tiecast.queries.errors import NotFoundError, RebuildingError, needing
 from tiecast.queries.paths import StrongestPaths
 from tiecast.state.changelog import Cursor, read_log_end
 from tiecast.state.model_keys import read_model
@@ -36,14 +33,15 @@ class Neighbourhood:
         self._paper: TransitionMatrix | None = None
         self._cursor = Cursor(store)
         self._day, self._model = 0, ""
+        self._is_stale = False
 
     @contextmanager
     def mirror(self, model: str | None = None) -> Iterator[Mirror]:
-        """As of now, in the topics of `model`. It holds still until the block ends."""
+        """As of now, in the topics of `model` if given. It holds still until the block ends."""
         with self._lock:
             mirror = self._catch_up()
-            if model not in (None, self._model):
-                raise StoreError(_REBUILDING)
+            if model is not None and (model != self._model or self._is_stale):
+                raise RebuildingError(_REBUILDING)
             yield mirror
 
     @contextmanager
@@ -56,13 +54,16 @@ class Neighbourhood:
         store = self._store
         with needing("ties"):
             end = read_log_end(store)
-        if not end[0] or is_anyone_stale(store):
-            raise StoreError(_REBUILDING)
+        if not end[0]:
+            raise RebuildingError(_REBUILDING)
+        # Ties hold while history moves to a new model, but topics must be read again after it.
+        if self._is_stale and not is_anyone_stale(store):
+            self._mirror = None
         # Taken out while it changes, so that a fault midway leaves nothing half updated.
         mirror, self._mirror = self._mirror, None
         day, position = read_fading_day(store), self._cursor.position
         changes = self._cursor.advance(end) if mirror and day == self._day else None
-        if mirror is None or changes is None:
+        if mirror is None or changes is None or changes.model or changes.settings:
             mirror, (self._cursor.generation, self._cursor.position) = None, end
         elif position != self._cursor.position:
             tied = mirror.absorb(changes).tied
@@ -72,6 +73,7 @@ class Neighbourhood:
                 self._paper.replace(tied, mirror.counts.take(tied))
         if mirror is None:
             store.refresh()
+            self._is_stale = is_anyone_stale(store)
             model = read_model(store)
             self._paper, self._model = None, model.version
             mirror = Mirror(store, model, read_today(store))
@@ -91,26 +93,11 @@ class Reach:
             self._people.index[person], transitions.outward, transitions.inward
         )
 
-    def nearest(self, count: int) -> list[str]:
-        """The first `count` of everyone by `nearest_first`, in no set order."""
-        strengths = self._routes.strengths
-        reached = np.flatnonzero(strengths)
-        if len(reached) > count:
-            least = -np.partition(-strengths[reached], count - 1)[count - 1]
-            nearer = reached[strengths[reached] > least]
-            reached = np.concatenate((nearer, reached[strengths[reached] == least]))[:count]
-        return [self._people.names[one] for one in reached.tolist()]
-
-    def nearest_first(self, people: Sequence[str]) -> list[str]:
-        """Those of some people who are within three ties."""
-        index, strengths = self._people.index, self._routes.strengths
-        numbers = np.sort(np.array([index[one] for one in people if one in index], np.int64))
-        numbers = numbers[strengths[numbers] > 0]
-        ordered = numbers[np.argsort(-strengths[numbers], kind="stable")]
-        return [self._people.names[one] for one in ordered.tolist()]
-
     def distance(self, person: str) -> float:
-        return round(-math.log(self._routes.strengths[self._people.index[person]]), 4)
+        """Infinite beyond three ties."""
+        number = self._people.index.get(person)
+        strength = 0 if number is None else self._routes.strengths[number]
+        return round(-math.log(strength), 4) if strength else math.inf
 
     def path(self, person: str) -> list[str]:
         return [self._people.names[one] for one in self._routes.path(self._people.index[person])]

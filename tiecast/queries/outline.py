@@ -1,12 +1,11 @@
 """What a published profile alone says of where an interest comes from."""
 
-from collections.abc import Callable
-
 from tiecast.errors import InputError
 from tiecast.models.names import normalise_label
 from tiecast.queries.errors import NotFoundError
 from tiecast.queries.results import Explanation, Topic
 from tiecast.state.profiles import Profile
+from tiecast.streams.events import MAX_NAME_LENGTH
 
 
 def either(words: str | None, topic: int | None) -> int | str | None:
@@ -16,26 +15,24 @@ def either(words: str | None, topic: int | None) -> int | str | None:
     return words or topic
 
 
-def choose_subject(
-    profile: Profile, about: int | str | None, topics_of: Callable[[str], dict[int, float]]
-) -> int | str:
-    """The topic or term that a caller means, preferring one that the profile holds."""
-    if isinstance(about, int):
-        return about
-    if about is None:
-        if not (profile.interests or profile.terms):
-            raise NotFoundError("no interests are known yet")
-        has_topics = profile.interests and not (profile.basis == "popular" and profile.terms)
-        return profile.interests[0].topic if has_topics else profile.terms[0].term
-    words = normalise_label(about)
+def strongest_subject(profile: Profile) -> int | str:
+    """Their first topic, or failing that their first term or keyword."""
+    if profile.interests and not (profile.basis == "popular" and profile.terms):
+        return profile.interests[0].topic
+    for words in (*(one.term for one in profile.terms), *(one.keyword for one in profile.keywords)):
+        return words
+    raise NotFoundError("no interests are known yet")
+
+
+def named_subject(profile: Profile, words: str) -> int | str | None:
+    """The term of a profile, or the topic's whole label, that some words spell."""
+    if len(words) > MAX_NAME_LENGTH:
+        return None
+    words = normalise_label(words)
     if any(one.term == words for one in profile.terms):
         return words
-    for interest in profile.interests:
-        if words == interest.label or words in interest.label.split(", "):
-            return interest.topic
-    topics = topics_of(about)
-    held = (one.topic for one in profile.interests if one.topic in topics)
-    return next(held, next(iter(topics), words))
+    labelled = (one.topic for one in profile.interests if ", " in words and words == one.label)
+    return next(labelled, None)
 
 
 def outline_topic(person: str, profile: Profile, topic: Topic) -> Explanation:

@@ -1,36 +1,65 @@
-"""People with interests like someone's.
+"""People with interests like someone's: the mean of two cosines, of keywords and of topics.
 
-The catalogue sorts everyone by the order of their strongest interests. Candidates are those next
-to the person in that order, and next to where the person would be with their first few interests
-swapped. The candidates' cosines are exact, but a closer person may be missed.
+The keyword index gives the first for everyone, over the person's strongest terms. For the second,
+the catalogue sorts everyone by the order of their strongest topics, and candidates are those next
+to the person in that order, or next to where they would be with their first few swapped.
 """
 
 import math
-from itertools import permutations
+from itertools import islice, permutations
 
+import numpy as np
+
+from tiecast.models.keywords.weights import from_codes, specificity
+from tiecast.queries.keywords import MOST_TERMS_ASKED, Scores, dot_products, records_of
 from tiecast.queries.results import Match
 from tiecast.state.catalogue import Traits, signature, traits_of
+from tiecast.state.keywords import index
 from tiecast.state.profiles import Profile, read_profiles
 from tiecast.state.published import read_alike
 from tiecast.state.redis.store import Store
 
+_BY_KEYWORDS = 100
 _EVERYONE_UP_TO = 300
 _BESIDE_THE_PERSON = 40
 _BESIDE_A_VARIANT = 8
 
 
 def find_similar(store: Store, person: str, profile: Profile) -> list[Match]:
-    """By the cosine of the published topics, or of the terms for someone with no topics."""
-    if not (mine := traits_of(profile)):
-        return []
-    others = sorted(_candidates(store, list(mine)) - {person})
-    matches = [
-        Match(other, round(likeness, 6))
-        for other, theirs in zip(others, read_profiles(store, others), strict=True)
-        if theirs and theirs.model == profile.model
-        if (likeness := cosine(mine, traits_of(theirs)))
-    ]
+    """For someone with no topics their terms stand in, and with no keywords there is one cosine."""
+    mine, by_keywords = traits_of(profile), _keyword_cosines(store, person)
+    candidates = _candidates(store, list(mine)) if mine else set()
+    if by_keywords:
+        candidates |= {other for other, _ in islice(by_keywords.best_first(), _BY_KEYWORDS)}
+    others = sorted(candidates - {person})
+    cosines = by_keywords.scores_of(others) if by_keywords else {}
+    matches = []
+    for other, theirs in zip(others, read_profiles(store, others), strict=True):
+        if theirs is None:
+            continue
+        # Topic numbers mean nothing across models, while profiles move to a new one.
+        likeness = cosine(mine, traits_of(theirs)) if theirs.model == profile.model else 0
+        if likeness := likeness + cosines.get(other, 0):
+            shown = {one.keyword for one in theirs.keywords}
+            shared = [one.keyword for one in profile.keywords if one.keyword in shown]
+            score = likeness / (bool(mine) + bool(by_keywords))
+            matches.append(Match(other, round(score, 6), shared=shared))
     return sorted(matches, key=lambda match: -match.score)
+
+
+def _keyword_cosines(store: Store, person: str) -> Scores | None:
+    [record], totals = records_of(store, [person]), index.read_totals(store)
+    if record is None or not len(record.entries):
+        return None
+    ids, weights = record.entries["term"], from_codes(record.entries["weight"])
+    specific = specificity(index.read_frequencies(store, ids)["writers"], totals.writers)
+    best = np.argsort(-weights * specific, kind="stable")[:MOST_TERMS_ASKED]
+    # A norm weighs each term by the root of its specificity, so a product takes the whole of it.
+    mine = (weights * specific)[best] / np.sqrt((weights**2 * specific)[best].sum())
+    cosines = np.zeros(totals.blocks * index.BLOCK)
+    for people, products, _, _ in dot_products(store, ids[best], mine, totals):
+        cosines[people] = np.minimum(products, 1)
+    return Scores(store, cosines)
 
 
 def cosine(a: Traits, b: Traits) -> float:

@@ -26,6 +26,8 @@ def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
     nothing = replace(outline, own=0.0, popular=0.0, others=0.0, named=True)
     if column is None or outline.person not in mirror.people.index:
         return nothing
+    if outline.topic in mirror.consent.hidden_topics(outline.person):
+        return nothing
     person = np.array([mirror.people.index[outline.person]])
     if outline.term is not None and channel.own.sizes(person)[0]:
         # Declared terms are published as they are, with nothing inferred among them.
@@ -43,7 +45,7 @@ def trace(mirror: Mirror, outline: Explanation, wanted: slice) -> Explanation:
 
     given = np.flatnonzero(contributions * scale)
     largest = given[np.lexsort((sources[given], -contributions[given]))][wanted]
-    routes = StrongestPaths(int(person[0]), channel.flows.inward, channel.flows.outward)
+    routes = StrongestPaths(int(person[0]), channel.transitions.inward, channel.transitions.outward)
     named = [
         Source(names[source], _rounded(part * scale), [names[k] for k in routes.path(source)[::-1]])
         for source, part in zip(sources[largest].tolist(), contributions[largest], strict=True)
