@@ -5,7 +5,7 @@ not depend on the order of arrival. The larger the store, the fewer each sender 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import msgspec
 
@@ -60,7 +60,7 @@ def add_messages(transaction: Transaction, sent: Mapping[str, Sequence[StoredMes
     key = keys.private("messages", "")
     # A count that is out of date only keeps too many, and readers take the latest.
     window = read_window(transaction.store)
-    addressed = defaultdict(set)
+    untied: dict[str, set[str]] = defaultdict(set)
     touched = []
     for sender, messages in sent.items():
         members: list[Argument] = []
@@ -68,14 +68,12 @@ def add_messages(transaction: Transaction, sent: Mapping[str, Sequence[StoredMes
             if len(message.recipients) > MOST_RECIPIENTS:
                 message = msgspec.structs.replace(message, recipients=[])
             if message.wide:
-                for recipient in message.recipients:
-                    addressed[recipient].add(sender)
+                untied[sender].update(message.recipients)
             members += repr(message.time), _encode(message)
         transaction.write("ZADD", key + sender, *members)
         transaction.write("ZREMRANGEBYRANK", key + sender, 0, -window - 1)
         touched.append((sender, min(message.time for message in messages)))
-    key = keys.private("addressed", "")
-    transaction.writes += [("SADD", key + one, *senders) for one, senders in addressed.items()]
+    _note_untied(transaction, untied)
     transaction.write("SADD", keys.private("senders"), *sent)
     transaction.write("INCRBY", keys.private("messages-taken"), sum(map(len, sent.values())))
     transaction.announce(Changes(messages=touched))
@@ -112,36 +110,47 @@ def move_messages(transaction: Transaction, alias: str, person: str) -> None:
     _rename(transaction, alias, person)
 
 
+def _note_untied(transaction: Transaction, recipients: Mapping[str, Collection[str]]) -> None:
+    """Who wrote to whom without a tie, both ways, so that either name can be found and erased."""
+    keys, senders = transaction.keys, defaultdict(list)
+    for sender, others in recipients.items():
+        if others:
+            transaction.write("SADD", keys.private("addressees", sender), *others)
+        for other in others:
+            senders[other].append(sender)
+    key = keys.private("addressed", "")
+    transaction.writes += [("SADD", key + one, *some) for one, some in senders.items()]
+
+
 def _rename(transaction: Transaction, old: str, new: str | None) -> None:
     keys = transaction.keys
-    sets = transaction.read(("SMEMBERS", keys.private(one, old)) for one in ("heard", "addressed"))
-    senders = sorted({name.decode() for names in sets for name in names} | {old})
+    tied, untied, addressees = (
+        {name.decode() for name in names}
+        for names in transaction.read(
+            ("SMEMBERS", keys.private(one, old)) for one in ("heard", "addressed", "addressees")
+        )
+    )
+    senders = sorted(tied | untied | {old})
     stored = read_messages(transaction, [(sender, EVER) for sender in senders])
     touched = {old: EVER}
     for sender, messages in zip(senders, stored, strict=True):
         owner = new if sender == old else sender
         for message in messages:
-            if sender != old and old not in message.recipients:
-                continue
-            transaction.write("ZREM", keys.private("messages", sender), _encode(message))
-            if sender == old and message.wide:
-                for one in message.recipients:
-                    transaction.write("SREM", keys.private("addressed", one), old)
-            if owner is not None:
-                renamed = {new if one == old else one for one in message.recipients}
-                message.recipients = sorted(one for one in renamed if one and one != owner)
-                _put(transaction, owner, message)
-                touched[owner] = EVER
-    transaction.write("UNLINK", keys.private("messages", old), keys.private("addressed", old))
+            if sender == old or old in message.recipients:
+                transaction.write("ZREM", keys.private("messages", sender), _encode(message))
+                if owner is not None:
+                    renamed = {new if one == old else one for one in message.recipients}
+                    message.recipients = sorted(one for one in renamed if one and one != owner)
+                    member = repr(message.time), _encode(message)
+                    transaction.write("ZADD", keys.private("messages", owner), *member)
+                    touched[owner] = EVER
+    transaction.writes += [("SREM", keys.private("addressees", one), old) for one in untied]
+    transaction.writes += [("SREM", keys.private("addressed", one), old) for one in addressees]
+    for kind in "messages", "addressed", "addressees":
+        transaction.write("UNLINK", keys.private(kind, old))
     transaction.write("SREM", keys.private("senders"), old)
+    if new is not None:
+        _note_untied(transaction, {one: [new] for one in untied} | {new: addressees - {new}})
+        if new in touched:
+            transaction.write("SADD", keys.private("senders"), new)
     transaction.announce(Changes(messages=list(touched.items())))
-
-
-def _put(transaction: Transaction, sender: str, message: StoredMessage) -> None:
-    keys = transaction.keys
-    transaction.write(
-        "ZADD", keys.private("messages", sender), repr(message.time), _encode(message)
-    )
-    transaction.write("SADD", keys.private("senders"), sender)
-    for one in message.recipients if message.wide else ():
-        transaction.write("SADD", keys.private("addressed", one), sender)

@@ -41,6 +41,7 @@ def test_piped_commands_print_the_clients_answers(ask, office):
         "why cy": office.why("cy"),
         "why cy --topic 0 --limit 1": office.why("cy", GAS, limit=1),
         "who gas pipeline --near dee": office.who("gas pipeline", near="dee"),
+        "who gas --since 2023-01-01 --among bob": office.who("gas", since=1.6e9, among=["bob"]),
         "similar cy --limit 2": office.similar("cy", limit=2),
         "recommend cy": office.recommend("cy"),
         "rank fay gas golf": office.rank("fay", ["gas", "golf"]),
@@ -65,7 +66,9 @@ def test_piped_commands_print_the_clients_answers(ask, office):
         ("who knitting", "Nothing found."),
         ("recommend cy", "Gas prices"),
         ("rank fay golf", "golf"),
-        ("topics", "gas pipeline"),
+        ("topics", "gas, pipeline"),
+        ("who pipeline", "pipeline: wrote 1, saved 1, last 2023-11-14"),
+        ("why ann pipelines", "pipelines: wrote 1, saved 1"),
     ],
 )
 def test_a_terminal_gets_words(ask, line, shown):
@@ -107,10 +110,13 @@ def test_watch_prints_each_changed_profile(client_of):
     assert (line["person"], line["profile"]["basis"], watching.returncode) == ("gus", "inferred", 0)
 
 
-def test_serve_ends_cleanly_with_a_stream_open(office):
+def test_serve_ends_cleanly_with_a_stream_open(office, monkeypatch):
+    token = "0123456789abcdef" * 2
+    monkeypatch.setenv("TIECAST_TOKEN", token)
     with start(office, "serve", "--port", "0") as server:
         address = server.stdout.readline().split()[-1]
-        with httpx.stream("GET", f"{address}/v1/changes", trust_env=False, timeout=60) as stream:
+        options = {"headers": {"Authorization": f"Bearer {token}"}, "trust_env": False}
+        with httpx.stream("GET", f"{address}/v1/changes", timeout=60, **options) as stream:
             server.send_signal(signal.SIGTERM)
             assert stream.read().startswith(b": subscribed")
         assert (server.stderr.read(), server.wait()) == ("", 0)

@@ -51,7 +51,7 @@ FIRM = [
     *WIDE,
     *each("ann@corp.org", "a b c d e", "turbine"),
     *each("bob@lab.corp.org", "a b c", "turbines ledger", time=LONG_AGO),
-    *each("cy@other.org", "a b", "kayak") * 2,
+    *each("cy@other.org", "a b", "kayak"),
     *[mail("cy@other.org", "a", "kayak golf") for _ in range(9)],
     mail("dee", "a b c d", "kayak"),
     *[mail(one, "quiet", "ledger") for one in CROWD[:3]],
@@ -75,7 +75,7 @@ def firm(redis_url):
 def test_a_private_word_needs_several_messages_with_three_people(firm):
     assert names(firm.who("turbines")) == ["ann@corp.org", "bob@lab.corp.org"]
     # cy wrote it often to two people, and dee once to four. Only a, who got all that, has it.
-    assert names(firm.who("kayak")) == ["a", "b"]
+    assert names(firm.who("kayak")) == ["a"]
     assert names(firm.who("golf")) == []
     assert keywords(firm, "cy@other.org") == keywords(firm, "dee") == []
     assert firm.why("cy@other.org", "kayak").evidence == []
@@ -148,6 +148,7 @@ def test_rank_folds_near_copies(firm):
 def test_similar_people_share_keywords(firm):
     best = firm.similar("ann@corp.org")[0]
     assert best.person == "bob@lab.corp.org"
+    assert firm.similar("quiet")[0].shared == ["ledger"]
 
 
 def test_short_terms_are_found(client_of):

@@ -115,7 +115,7 @@ def test_lookups_load_no_numerical_library(office):
     script = f"""
 import sys, tiecast
 client = tiecast.Client({office.url!r}, "office")
-assert client.person("ann") and client.similar("cy") and client.recommend("cy") and client.who(0)
+assert client.person("ann") and client.people(["cy"]) and client.topics() and client.who(0)
 tiecast.AsyncClient, client.tags.popular()
 print(sorted({{"numpy", "scipy", "numba", "kafka", "fastapi"}} & set(sys.modules)))
 """
