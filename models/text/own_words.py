@@ -26,31 +26,34 @@ _REPLY_SUBJECT = re.compile(
 _SUBJECT_PREFIXES = re.compile(
     rf"(?:\s*+(?:\[[^\]]{{0,80}}+\]|{_REPLY_PREFIX}))*+\s*+", re.IGNORECASE
 )
+_DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e\u2066-\u2069]")
 _TRANSFER_ESCAPE = re.compile(r"=[0-9A-F]{2}")
 
 # A run of quoted lines is first reduced to this one line, which shows where the writer answered.
 _QUOTE = "\n>"
-_QUOTED_LINES = re.compile(r"\n[ \t]{0,40}+>.*+(?:\n[ \t]{0,40}+>.*+)*+")
+_QUOTED_LINES = re.compile(r"\n[ \t]{0,40}+(?:>|(?<=    )[A-Z]\w{0,20}+> ).*+(?:\n>.*+)*+")
+_GROUPWISE_HISTORY = re.compile(r"\n>>> (?!>).{1,200} \d\d?:\d\d.{0,6} >>>\s{1,9}+(?!>)")
 _BARRED_LINES = re.compile(r"\n\|.*+(?:\n\|.*+)*+")
 
 _LINE = r"\n[ \t]{0,40}+(?=[^a-z\n>])"  # one that starts with a capital or a sign
-_COLON = r"\*?[ \xa0]?:"
-_HEADER = rf"\*?[^\W\d][\w -]{{0,20}}+{_COLON}"
+_COLON = r"\*{0,2}+[ \xa0]?:"
+_HEADER = rf"\*{{0,2}}+[^\W\d][\w -]{{0,20}}+{_COLON}"
 _NEXT_HEADER = rf".{{0,2000}}+\n\s{{0,9}}+{_HEADER}"
 _ADDRESS = r"[\w>]@[\w-]"
 _CLOCK = r"\d[:.]\d\d\b"
-_RULE = r"[-_=*]{2,80}+ ?"
+_RULE = r"[-\u2010_=*]{2,80}+ ?"
 _TITLES = (
-    rf"(?i:{_any_of('history_titles')})",
+    rf"(?i:{_any_of('history_titles')})(?:.*+\n.{{1,200}}+(?<=:)(?=\n\n?>))?",
     rf"(?=.{{0,80}}{_CLOCK})(?=.{{0,160}}(?:{_ADDRESS}|{_any_of('wrote')})).{{9,200}}---",
-    rf"\s{{1,9}}+{_HEADER}{_NEXT_HEADER}(?=.{{0,60}}\d:\d\d)(?:{_NEXT_HEADER}){{2}}",
+    rf".{{0,80}}+\s{{1,9}}+{_HEADER}{_NEXT_HEADER}(?=.{{0,40}}\d{{4}}.{{0,20}}\d:\d\d)"
+    rf"(?:{_NEXT_HEADER}){{2}}",
 )
 _HEADER_BLOCKS = (
-    rf"\*?{_any_of('first_headers')}{_COLON}(?:(?=.{{0,120}}{_ADDRESS}){_NEXT_HEADER}"
+    rf"\*{{0,2}}+{_any_of('first_headers')}{_COLON}(?:(?=.{{0,120}}{_ADDRESS}).*+\n *+{_HEADER}"
     rf"|.{{0,2000}}+\n(?:.{{1,2000}}+\n){{0,40}}?[\s*]{{0,20}}+{_any_of('telling_headers')}{_COLON})",
-    # In any language: four headers, the first with an address and the next with a time.
-    rf"{_HEADER}(?=.{{0,120}}[<:][^\s@]{{1,64}}+@){_NEXT_HEADER}(?=.{{0,60}}\d:\d\d)"
-    rf"(?:{_NEXT_HEADER}){{2}}",
+    # In any language: four headers, the first with an address and another with a time.
+    rf"{_HEADER}(?=.{{0,120}}[<:][^\s@]{{1,64}}+@)"
+    rf"(?=(?:.*+\n){{1,3}}?.{{0,80}}\d:\d\d)(?:{_NEXT_HEADER}){{3}}",
 )
 # The lookaheads here and below spare most lines the trial of every alternative.
 _HISTORY = re.compile(
@@ -68,6 +71,7 @@ _WROTE = re.compile(_any_of("wrote"))
 _DATE = re.compile(r"\d:\d\d|\d[/.-]\d\d?[/.-]\d|\b\d\d?\b.{1,20}\d{4}|\d{4}\s?年")
 _BRACKETED_ADDRESS = re.compile(r"@[\w.-]{1,99}+ ?[>\])]")
 _LONGEST_ATTRIBUTION = 300
+_SHORT_REMAINDER = 12
 
 _CAPITALISED = r"[A-ZÀ-ÞА-Я][\w.'-]{0,20}+"
 _CLOSINGS = _any_of("closings", cases=(str.lower, str.capitalize, str.title))
@@ -107,8 +111,10 @@ _SHORT_LINES = (
     r".*+(?:\n(?!>).{1,70}+(?=\n|\Z))*+",
 )
 _TRAILER = r"[A-Z][a-zA-Z-]{1,30}+: [^\n<]{0,80}+<[^\s@]{1,64}+@.*+"  # Acked-by: Ann <ann@x.org>
+_ATTRIBUTION_WITHOUT_COLON = r"\d{4}[/-]\d[^\n<]{1,99}+<[^\s@]{1,64}+@\S++(?=\n{1,3}>)"
 _BOILERPLATE = re.compile(
     rf"{_LINE}(?:(?=.{{3,40}}+\n)(?:{'|'.join(_SHORT_LINES)})|{_TRAILER}"
+    rf"|{_ATTRIBUTION_WITHOUT_COLON}"
     rf"|(?=[-_*\[]|{'|'.join(sorted(_PHRASE_STARTS))})(?:{'|'.join(_MARKED)}))"
 )
 # At the top, a notice or what looks like a closing does not end the message.
@@ -151,9 +157,11 @@ def own_text(text: str) -> str:
         text = text.replace("\r\n", "\n")
     if "=" in text and "=20\n" in text:  # quoted-printable that an archive left undecoded
         text = _TRANSFER_ESCAPE.sub(" ", text.replace("=\n", ""))
-    text = "\n" + text.replace("\uff1a", ":")  # the colon of Chinese and Japanese
+    if not text.isascii():
+        text = _DIRECTION_MARKS.sub("", text).replace("\uff1a", ":")  # Chinese and Japanese
+    text = "\n" + text
     if ">" in text:
-        text = _QUOTED_LINES.sub(_QUOTE, text)
+        text = _QUOTED_LINES.sub(_QUOTE, _GROUPWISE_HISTORY.split(text, maxsplit=1)[0])
     text = _without_attributions(_without_history(text) + "\n").rstrip()
     if opening := _OPENING.match(text):
         text = text[opening.end() :]
@@ -170,7 +178,7 @@ def _without_history(text: str) -> str:
                 stamp := _STAMP.search(own, len(own) - _STAMP_REACH)
             ):
                 own = _before_last_line(own[: stamp.start()].rstrip())
-            kept.append(own)
+            kept.append(_before_title(own))
             break
         kept.append(own)
         position = heading.end()
@@ -180,6 +188,12 @@ def _without_history(text: str) -> str:
     if "\t" in text and "\t   To: " in text and (headers := _ONE_LINE_HEADERS.search(text)):
         return _before_last_line(text[: headers.start()])
     return text
+
+
+def _before_title(text: str) -> str:
+    """Drop a last line between rules, which in whatever language says that history follows."""
+    above, _, line = text.rstrip().rpartition("\n")
+    return above if line.startswith(("--", "__")) else text
 
 
 def _before_last_line(text: str) -> str:
@@ -211,16 +225,28 @@ def _attributions(text: str) -> Iterator[tuple[int, int, bool]]:
         if start < 0:
             continue
         line = text[start:end]
-        wrote = _WROTE.search(line) is not None
+        if _WROTE.search(line) or "@" in line or len(line) < _SHORT_REMAINDER:
+            start = _start_of_wrapped(text, start, end, position)
+            line = text[start:end]
+        wrote = _WROTE.search(line.replace("\n", " ")) is not None
         dated = _DATE.search(line) is not None
-        if not dated and (wrote or "@" in line):  # a long one is wrapped
-            above = text.rfind("\n", max(position, start - _LONGEST_ATTRIBUTION), start)
-            if above >= 0 and text[start - 1] not in ".?!" and _DATE.search(text, above, start):
-                start, line, dated = above, text[above:end], True
         signs = dated + wrote + ("@" in line and _BRACKETED_ADDRESS.search(line) is not None)
         if signs > 1 or wrote or (signs and re.search(r"@|\d:\d\d", line)):
             yield start, end, signs > 1
             position = end
+
+
+def _start_of_wrapped(text: str, start: int, end: int, earliest: int) -> int:
+    """A long attribution is wrapped, and its date is a line or two above its colon."""
+    above = start
+    for _ in range(3):
+        if _DATE.search(text, above, end):
+            return above if "@" in text[above:end] or _WROTE.search(text, start, end) else start
+        if text[above - 1] in ".?!\n":
+            break
+        if (above := text.rfind("\n", max(earliest, above - _LONGEST_ATTRIBUTION), above)) < 0:
+            break
+    return start
 
 
 def _without_advertisement(text: str) -> str:
