@@ -117,11 +117,19 @@ def next_period(results: Result) -> Section:
         for run in found["runs"]
     ]
     caption = f"C of {found['n']:,} people in the {found['days']} days after {found['until']}"
+    calibration = [
+        [one[column] for column in ("documents", "n", "published", "actual")]
+        for one in found["calibration"]
+    ]
+    calibration_header = ["Documents written", "People", "Quality published", "C that followed"]
     return Section(
         "The next period",
         "Only events up to the date are used, and the truth is what people wrote after it. The "
         "two methods see the neighbours' past, own is the person's past, and a profile blends own "
         "with diffusion. The gain is the profile's, over no half-life. One topic model serves "
         "both periods.",
-        [Table(caption, ["Half-life", *ways, "Gain", "Its error"], rows, True)],
+        [
+            Table(caption, ["Half-life", *ways, "Gain", "Its error"], rows, True),
+            Table("the quality of writers' profiles", calibration_header, calibration),
+        ],
     )

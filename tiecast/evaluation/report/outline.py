@@ -1,5 +1,6 @@
 """The parts of a report. All of their strings are plain text."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -33,11 +34,25 @@ class Plot(NamedTuple):
     log_y: bool = False
     reference: tuple[str, Sequence[Sequence[float]]] | None = None
 
+    def visible_lines(self) -> dict[str, Sequence[Sequence[float]]]:
+        """One point is no line, and of equal lines only the top one would show.
+
+        >>> line = [(0, 1), (1, 2)]
+        >>> list(Plot("", "", "", {"a": line, "b": line, "c": [(0, 1)]}).visible_lines())
+        ['a = b']
+        """
+        names = defaultdict(list)
+        for name, points in self.lines.items():
+            if len(set(line := tuple(map(tuple, points)))) > 1:
+                names[line].append(name)
+        return {" = ".join(equal): line for line, equal in names.items()}
+
 
 class Section(NamedTuple):
     title: str
     text: str
     parts: Sequence[Table | Plot]
+    points: Sequence[str] = ()  # a list under the text; the terminal shows the first section's
 
 
 def shown(cell: Cell) -> str:

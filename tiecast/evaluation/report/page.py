@@ -17,6 +17,7 @@ _PAGE = """<!doctype html>
 <main>
 <h1>tiecast evaluation</h1>
 <p class="inputs">{inputs}</p>
+{conclusion}
 <nav>{contents}</nav>
 {sections}
 </main>
@@ -30,18 +31,23 @@ def as_page(inputs: Sequence[str], sections: Sequence[Section]) -> str:
         inputs=escape(", ".join(inputs)),
         contents="".join(
             f'<a href="#section-{number}">{escape(section.title)}</a>'
-            for number, section in enumerate(sections)
+            for number, section in enumerate(sections[1:], 1)
         ),
-        sections="\n".join(_section(*numbered) for numbered in enumerate(sections)),
+        conclusion=_section(0, sections[0]),
+        sections="\n".join(_section(*numbered) for numbered in enumerate(sections[1:], 1)),
     )
 
 
 def _section(number: int, section: Section) -> str:
     tables = "".join(_table(part) for part in section.parts if isinstance(part, Table))
-    plots = "".join(_figure(part) for part in section.parts if isinstance(part, Plot))
+    plots = "".join(
+        _figure(part) for part in section.parts if isinstance(part, Plot) and part.visible_lines()
+    )
+    text = f"<p>{escape(section.text)}</p>" if section.text else ""
+    points = "".join(f"<li>{escape(point)}</li>" for point in section.points)
     return (
-        f'<section id="section-{number}"><h2>{escape(section.title)}</h2>'
-        f'<p>{escape(section.text)}</p>{tables}<div class="plots">{plots}</div></section>'
+        f'<section id="section-{number}"><h2>{escape(section.title)}</h2>{text}'
+        f'{points and f"<ul>{points}</ul>"}{tables}<div class="plots">{plots}</div></section>'
     )
 
 
@@ -54,8 +60,9 @@ def _table(table: Table) -> str:
 
     body = "".join(row("td", list(map(shown, cells))) for cells in table.rows)
     return (
-        f'<figure class="table"><figcaption>{escape(table.caption)}</figcaption>'
-        f"<table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table></figure>"
+        f'<figure><figcaption>{escape(table.caption)}</figcaption><div class="table" tabindex="0">'
+        f"<table><thead>{row('th', table.header)}</thead><tbody>{body}</tbody></table>"
+        "</div></figure>"
     )
 
 

@@ -4,6 +4,7 @@ import io
 from itertools import cycle
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
@@ -28,7 +29,7 @@ def as_svg(plot: Plot) -> str:
             {
                 "svg.fonttype": "none",
                 "svg.hashsalt": "tiecast",
-                "font.size": 9,
+                "font.size": 10,
                 "text.parse_math": False,
             }
         )
@@ -38,12 +39,17 @@ def as_svg(plot: Plot) -> str:
 
 
 def _draw(plot: Plot) -> Figure:
-    figure = Figure(figsize=(4.8, 3.6))
-    axes = figure.add_axes((0.2, 0.13, 0.77, 0.73))
-    lines = {name: points for name, points in plot.lines.items() if points}
-    for (name, points), colour, marker in zip(lines.items(), cycle(_COLOURS), cycle(_MARKERS)):
+    figure = Figure(figsize=(4.6, 3.7))
+    axes = figure.add_axes((0.2, 0.13, 0.77, 0.69))
+    lines = plot.visible_lines()
+    # Each line is thinner than the one before, so that it hides none where they run together.
+    widths = np.linspace(min(1 + len(lines) * 0.6, 4), 1, len(lines))
+    for (name, points), width, colour, marker in zip(
+        lines.items(), widths, cycle(_COLOURS), cycle(_MARKERS)
+    ):
         shape = marker if len(points) <= _MOST_MARKED_POINTS else ""
-        axes.plot(*zip(*points, strict=True), label=name, color=colour, marker=shape, markersize=3)
+        look = {"color": colour, "marker": shape, "markersize": 1.6 * width + 1, "linewidth": width}
+        axes.plot(*zip(*points, strict=True), label=name, **look)
     if plot.reference:
         name, points = plot.reference
         axes.plot(*zip(*points, strict=True), "--", label=name, color="#666", linewidth=1)
@@ -59,6 +65,6 @@ def _draw(plot: Plot) -> Figure:
         axis.set_major_formatter(StrMethodFormatter("{x:,.8g}"))
     axes.grid(color="#e6e6e6")
     axes.spines[["top", "right"]].set_visible(False)
-    if len(axes.lines) > 1:
-        figure.legend(loc="upper center", ncols=3, fontsize=8, frameon=False, columnspacing=1)
+    if len(plot.lines) > 1 or plot.reference:
+        figure.legend(loc="upper center", ncols=2, fontsize=9, frameon=False, columnspacing=1)
     return figure

@@ -103,8 +103,16 @@ def _classifiers(gates: Mapping[str, Result], measure: str) -> list[Table | Plot
         for name, gate in gates.items()
         for one in gate["criteria"]
     ]
-    header = ["Predictor", "Criterion", "Share above", "Precision", "Mean", "SD", "Gain"]
-    caption = f"finding {measure} above a criterion, at a recall of 0.5"
+    header = [
+        "Predictor",
+        f"{measure} above",
+        "Share above",
+        "Precision",
+        "Mean",
+        "SD",
+        "Gain",
+    ]
+    caption = f"finding those whose true {measure} is high, at a recall of 0.5 (not a min_quality)"
     plots = [
         Plot(f"Precision and recall: {name}", "Recall", "Precision", curves)
         for name, gate in gates.items()

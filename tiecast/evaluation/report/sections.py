@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from tiecast.evaluation.report import inference, prediction
+from tiecast.evaluation.report.conclusion import conclusion, methods
 from tiecast.evaluation.report.outline import Section, Table
 from tiecast.evaluation.report.tags import tag_sections
 from tiecast.evaluation.studies.gating import Result
@@ -27,7 +28,7 @@ def sections_of(results: Result) -> list[Section]:
         "roles": inference.roles,
         "temporal": inference.next_period,
     }
-    sections = [_data(results["data"])]
+    sections = [conclusion(results), methods(results), _data(results["data"])]
     sections += [make(results) for name, make in makers.items() if results[name]]
     sections += tag_sections(results["tags"]) if results["tags"] else []
     skipped = results["skipped"] | (results["tags"] or {}).get("skipped", {})

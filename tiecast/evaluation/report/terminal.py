@@ -1,15 +1,15 @@
 """The summary that `evaluate` prints."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from tiecast.evaluation.report.outline import Section, Table, shown
 
 _WIDTH = 100
 
 
-def as_text(sections: Iterable[Section]) -> str:
-    """The tables that are marked `summary`.
+def as_text(sections: Sequence[Section]) -> str:
+    """The first section's points, then the tables that are marked `summary`.
 
     >>> table = Table("C", ["Method", "Mean"], [["paper", 0.25]], summary=True)
     >>> print(as_text([Section("Topics", "", [table])]))
@@ -17,12 +17,14 @@ def as_text(sections: Iterable[Section]) -> str:
       Method   Mean
       paper   0.250
     """
-    return "\n\n".join(
+    points = [textwrap.fill(point, _WIDTH, subsequent_indent="  ") for point in sections[0].points]
+    tables = [
         "\n".join([*textwrap.wrap(f"{section.title}: {part.caption}", _WIDTH), *_lines(part)])
         for section in sections
         for part in section.parts
         if isinstance(part, Table) and part.summary
-    )
+    ]
+    return "\n\n".join(filter(None, ["\n".join(points), *tables]))
 
 
 def _lines(table: Table) -> list[str]:
