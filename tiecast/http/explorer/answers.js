@@ -21,7 +21,7 @@ export function evidenceText({ keyword, written, received, saved, declared, infe
 }
 
 export const Matches = ({ pages, empty }) => html`
-  <${Paged} pages=${pages} keyOf=${(one) => one.person} valueOf=${(one) => one.score} empty=${empty}>
+  <${Paged} pages=${pages} keyOf=${(one) => one.person} sizeOf=${(one) => one.score} empty=${empty}>
     ${({ person, path, evidence = [], shared = [] }, share) => html`
       <${Row} share=${share} detail=${[
         evidence.slice(0, 3).map((one) => html`<div>${evidenceText(one)}</div>`),

@@ -94,14 +94,14 @@ export function List({ items, keyOf, kind = "rows", children }) {
   </ol>`;
 }
 
-// A list from `usePages`. Each row is drawn from its item and the largest `valueOf` any.
-export function Paged({ pages, keyOf, valueOf = () => 1, kind, empty, children }) {
+// A list from `usePages`. Each row is drawn from its item and the largest `sizeOf` any.
+export function Paged({ pages, keyOf, sizeOf = () => 1, kind, empty, children }) {
   return html`<${Loaded} answer=${pages}>
     ${({ items, next, cause, end }) => {
       if (!items.length) return html`<${Note}>${cause ?? empty}<//>`;
-      const largest = items.reduce((most, item) => Math.max(most, valueOf(item)), 0) || 1;
+      const largest = items.reduce((most, item) => Math.max(most, sizeOf(item)), 0) || 1;
       return html`
-        <${List} items=${items} keyOf=${keyOf} kind=${kind}>${(item) => children(item, valueOf(item) / largest)}<//>
+        <${List} items=${items} keyOf=${keyOf} kind=${kind}>${(item) => children(item, sizeOf(item) / largest)}<//>
         ${next != null && html`<button class="more" onClick=${pages.more}>More</button>`}
         ${end && html`<${Note}>The list ends here: ${end}<//>`}
       `;

@@ -14,7 +14,7 @@ function Counts({ path, parameters = {}, field = "posts", empty, children, ...ca
   const pages = usePages(path, `tags/${path}`, parameters);
   const keyOf = (one) => one.tag ?? one.user ?? one.url ?? one.tags.join("\n");
   return html`<${Card} ...${card}>
-    <${Paged} pages=${pages} keyOf=${keyOf} valueOf=${(one) => one[field]} empty=${empty}>
+    <${Paged} pages=${pages} keyOf=${keyOf} sizeOf=${(one) => one[field]} empty=${empty}>
       ${(one, share) => html`<${Row} share=${share} value=${number(one[field])}>${children(one)}<//>`}
     <//>
   <//>`;
