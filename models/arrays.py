@@ -1,7 +1,7 @@
 """What all the array code shares: type aliases, growth, and numbers for names."""
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import count, filterfalse, repeat
+from itertools import count, repeat
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -62,13 +62,14 @@ class Index(Generic[Name]):
 
     def number(self, names: Sequence[Name]) -> Indices:
         """The number of each name. New names join."""
-        try:
-            return np.fromiter(map(self.index.__getitem__, names), np.int64, len(names))
-        except KeyError:
-            new = dict.fromkeys(filterfalse(self.index.__contains__, names))
+        numbers = self.find(names)
+        if len(places := np.flatnonzero(numbers < 0)):
+            missing = list(map(names.__getitem__, places.tolist()))
+            new = dict.fromkeys(missing)
             self.index.update(zip(new, count(len(self.names))))
             self.names += new
-            return self.number(names)
+            numbers[places] = self.find(missing)
+        return numbers
 
     def find(self, names: Sequence[Name]) -> Indices:
         """The number of each name, or -1 for one that has not joined."""

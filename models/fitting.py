@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy import optimize, sparse
+from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.network import Network
@@ -171,6 +171,8 @@ def mixed(parts: Floats, coefficients: Floats) -> Floats:
 
 def _likeliest(parts: Floats, wanted: sparse.csr_array, start: Floats, pull: float) -> Floats:
     """The logarithms of the weights. Each person counts once, however many interests they have."""
+    from scipy import optimize  # slow to import, and a pinned model never needs it
+
     people, interests = wanted.nonzero()
     shares = 1 / np.diff(wanted.indptr)[people]
     chances, masses = parts[:, people, interests], parts.sum(axis=2)
