@@ -8,23 +8,34 @@ import {
 } from "./parts.js";
 import { html, useState } from "./vendor/preact.js";
 
-export function evidenceText({ keyword, written, received, saved, declared, inferred, last }) {
-  const kinds = [
-    written > 0 && `wrote ${counted(written, "message")}`,
-    received > 0 && `received ${counted(received, "message")}`,
-    saved > 0 && `saved ${counted(saved, "page or file", "pages or files")}`,
+const LARGEST_COUNT = 255; // the index counts no further
+
+function facts({ written, received, saved, declared, inferred, last }) {
+  const amount = (count, ...nouns) => `${count < LARGEST_COUNT ? "" : "at least "}${counted(count, ...nouns)}`;
+  return [
+    written > 0 && `wrote ${amount(written, "message")}`,
+    received > 0 && `received ${amount(received, "message")}`,
+    saved > 0 && `saved ${amount(saved, "page or file", "pages or files")}`,
+    last && html`last on <time>${last}</time>`,
     declared && "declared",
     inferred && "inferred from contacts",
-    last && `last on ${last}`,
-  ];
-  return `${keyword}: ${kinds.filter(Boolean).join(", ") || "among their topics"}`;
+  ].filter(Boolean);
+}
+
+// A line for each of the strongest words.
+export function Evidence({ evidence = [] }) {
+  const words = [...Map.groupBy(evidence, (one) => one.keyword)].slice(0, 3);
+  return words.map(([keyword, all]) => {
+    const known = all.flatMap(facts).map((fact, at) => [at > 0 && ", ", fact]);
+    return html`<div class="note">${keyword}: ${known.length ? known : "among their topics"}</div>`;
+  });
 }
 
 export const Matches = ({ pages, empty }) => html`
   <${Paged} pages=${pages} keyOf=${(one) => one.person} sizeOf=${(one) => one.score} empty=${empty}>
-    ${({ person, path, evidence = [], shared = [] }, share) => html`
+    ${({ person, path, evidence, shared = [] }, share) => html`
       <${Row} share=${share} detail=${[
-        evidence.slice(0, 3).map((one) => html`<div>${evidenceText(one)}</div>`),
+        html`<${Evidence} evidence=${evidence} />`,
         shared.length > 0 && html`<div>Both: ${shared.join(", ")}</div>`,
         path?.length > 1 && html`<div>Reach them: <${Path} path=${path} /></div>`,
       ]}><${PersonLink} person=${person} /><//>
@@ -58,7 +69,7 @@ export function Who({ topic, text }) {
     }
   }
   return html`
-    <${Card} title="Who knows about this" about="The longer the bar, the more evidence, and the more recent.">
+    <${Card} title="Who knows about this" about=${text ? "The longer the bar, the more evidence, and the more recent." : "The longer the bar, the more they have on this topic."}>
       <form onSubmit=${submitted(choose)}>
         <${PeopleField} initial=${near} label="Nearest to" placeholder="Nearest to a person…" />
         <button>Prefer their contacts</button>
@@ -70,10 +81,10 @@ export function Who({ topic, text }) {
   `;
 }
 
-export const Items = ({ pages, empty, action }) => html`
+export const Items = ({ pages, empty, action, explained }) => html`
   <${Paged} pages=${pages} keyOf=${(one) => `${one.kind} ${one.address}`} empty=${empty}>
     ${(item) => html`
-      <${Row} detail=${item.reasons.map((one) => one.text).join("; ")} action=${action?.(item)}>
+      <${Row} detail=${explained && item.reasons.map((one) => one.text).join("; ")} action=${action?.(item)}>
         <${Badge}>${item.kind}<//> <${PageLink} ...${item} />
       <//>
     `}

@@ -1,7 +1,7 @@
 // One person: their interests and the evidence for each, their ties, suggestions, and their own say.
 
 import { amend } from "./address.js";
-import { Items, Matches, evidenceText } from "./answers.js";
+import { Evidence, Items, Matches } from "./answers.js";
 import { ask, displayName, learnNames } from "./api.js";
 import { useAnswer, useGet, usePages } from "./data.js";
 import {
@@ -39,7 +39,7 @@ function Why({ why, prefer }) {
   ].filter((one) => one.share >= SMALLEST_SHARE);
   return html`
     <p class="subject">${why.topic == null ? html`<${SearchLink} text=${why.label} />` : html`<${TopicLink} ...${why} />`}</p>
-    ${why.evidence?.map((one) => html`<${Note}>${evidenceText(one)}<//>`)}
+    <${Evidence} evidence=${why.evidence} />
     <${List} items=${shares} keyOf=${(one) => one.person ?? one.label}>
       ${({ label, share, kind = "inferred" }) => html`<${Row} parts=${[[kind, share]]} value=${percent(share)}>${label}<//>`}
     <//>
@@ -166,7 +166,7 @@ function Profile({ person, profile, parameters }) {
           <${Loaded} answer=${network}>${(data) => html`<${Ties} network=${data} paths=${paths} />`}<//>
         <//>
         <${Card} title="Recommended" about="Pages, files and threads that they have not seen.">
-          <${Items} pages=${recommended} action=${dismiss} />
+          <${Items} pages=${recommended} action=${dismiss} explained />
         <//>
         <${Card} title="Similar people" about="The longer the bar, the more alike their keywords and topics.">
           <${Matches} pages=${similar} empty="Nobody has like interests yet." />

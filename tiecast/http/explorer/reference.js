@@ -46,7 +46,7 @@ function Operation({ path, method, details, values }) {
   }
   return html`<details class="card operation">
     <summary><${Badge} kind="inferred">${method}<//> <code>${path}</code> <span class="note">${description.split("\n")[0]}</span></summary>
-    <p>${description}</p>
+    <p>${description.split("\n").slice(1).join(" ")}</p>
     ${security && html`<${Note}>${details["x-token"] === "lookup" ? "Either token will do." : "Needs the full token."}<//>`}
     ${parameters.length > 0 && html`<dl>${parameters.map(({ name, required, description }) => html`
       <dt><code>${name}</code>${required && " (required)"}</dt><dd>${description}</dd>

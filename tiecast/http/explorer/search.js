@@ -14,7 +14,7 @@ const LONGEST_NAME = 100; // a longer text is a pasted message
 export const SearchBox = ({ text }) => html`
   <form role="search" onSubmit=${submitted((text) => text && (location.hash = href("search", { text })))}>
     <${PeopleField} initial=${text} type="search" maxlength="20000" label="Search"
-      placeholder="A person, a subject, a tag, or a pasted message" />
+      placeholder="A person, subject, tag or message" />
     <button class="primary">Search</button>
   </form>
 `;
