@@ -37,7 +37,7 @@ _BARRED_LINES = re.compile(r"\n\|.*+(?:\n\|.*+)*+")
 
 _LINE = r"\n[ \t]{0,40}+(?=[^a-z\n>])"  # one that starts with a capital or a sign
 _COLON = r"\*{0,2}+[ \xa0]?:"
-_HEADER = rf"\*{{0,2}}+[^\W\d][\w -]{{0,20}}+{_COLON}"
+_HEADER = rf"\*{{0,2}}+[^\W\d][\w -]{{0,20}}+(?<!\d){_COLON}"
 _NEXT_HEADER = rf".{{0,2000}}+\n\s{{0,9}}+{_HEADER}"
 _ADDRESS = r"[\w>]@[\w-]"
 _CLOCK = r"\d[:.]\d\d\b"
