@@ -60,10 +60,6 @@ class Propagation:
         self._sums: Floats = observed.sum(axis=0)
         self.popular = _shares(self._sums)
 
-    @property
-    def flows(self) -> TransitionMatrix:  # until queries/why.py says `transitions`
-        return self.transitions
-
     @classmethod
     def over(cls, method: Method, counts: sparse.csr_array, own: Own) -> "Propagation":
         """`counts` is `both_ways(sent)`."""
