@@ -3,7 +3,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import pytest
 
@@ -82,8 +82,12 @@ class ThreadedWorker:
         self.worker = Worker(
             Settings(**deployment.settings), ["ingest"], **{"session_timeout": 3} | options
         )
-        self.worker.open()
-        self.ended = threads.submit(app.run, self.worker)
+        self.ended = threads.submit(self._run)
+
+    def _run(self):
+        with closing(self.worker.ingest):
+            self.worker.open()
+            app.run(self.worker)
 
     def wait_until(self, condition):
         wait_until(lambda: self.ended.result() if self.ended.done() else condition(), seconds=90)

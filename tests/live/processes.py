@@ -166,7 +166,7 @@ class WorkerProcess:
         return self
 
     def stage_processes(self):
-        """Ingest and the other stages are forked by a server process, so they are the worker's grandchildren."""
+        """With ingest's. A server process forks them, so they are the grandchildren."""
         helpers = psutil.Process(self.process.pid).children()
         return [stage for helper in helpers for stage in helper.children()]
 

@@ -85,16 +85,16 @@ def worker_command(
     from tiecast.streams.kafka.worker.app import run
     from tiecast.streams.kafka.worker.health import reporting_health
 
-    worker.open()
-
     def drain(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
         worker.stop()
 
-    for ending in signal.SIGTERM, signal.SIGINT:
-        signal.signal(ending, drain)
-    with contextlib.closing(worker.ingest), reporting_health(worker, health_host, health_port):
-        run(worker)
+    with contextlib.closing(worker.ingest):
+        worker.open()
+        for ending in signal.SIGTERM, signal.SIGINT:
+            signal.signal(ending, drain)
+        with reporting_health(worker, health_host, health_port):
+            run(worker)
 
 
 def _chosen(stages: str | None) -> list[str]:
@@ -265,6 +265,7 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
     from tiecast.commands.progress import stage_progress
     from tiecast.state.backup import check_backup, restore_backup
     from tiecast.state.preferences import scan_choices
+    from tiecast.state.progress import STAGES, is_running
     from tiecast.state.redis.fitness import refuse_unfit_server
     from tiecast.state.redis.store import Store
     from tiecast.streams.identity import secret_check
@@ -290,6 +291,7 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
             store.refresh()
     kept_in_kafka = fetch_blocks(Broker.from_settings(settings)) if settings.kafka else {}
 
+    without_worker = [stage for stage in STAGES if not is_running(store, stage)]
     is_alike = store.settings.secret_check in (None, secret_check(settings.secret))
     choices = scan_choices(store) if is_alike else {}
     if store.is_outdated:
@@ -301,7 +303,7 @@ def restore_command(path: Path, replace: bool, settings: Settings) -> None:
         adopt_blocks(store, settings.identities(store), blocks)
     adopt_choices(store, settings.identities(store), choices)
     with stage_progress() as on_progress:
-        settle(store, on_progress=on_progress)
+        settle(store, without_worker, on_progress)
     click.echo(f"Restored {path}.", err=True)
 
 

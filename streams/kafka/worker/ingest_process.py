@@ -2,6 +2,7 @@
 
 import multiprocessing
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import TYPE_CHECKING, Any
@@ -33,6 +34,8 @@ class IngestProcess:
 
     def open(self) -> None:
         """Open the store, making it if need be. Starts the process if it is not running."""
+        with suppress(TiecastError, redis.RedisError):
+            self.wait()  # a batch from before the fault, which is fetched again if it failed
         if self._process is None:
             self._pipe, theirs = multiprocessing.Pipe()
             with theirs:

@@ -105,11 +105,7 @@ class Worker:
     def open(self) -> None:
         """Open the store. That is done again after each fault, since Redis may have lost it."""
         self._is_open = False
-        try:
-            self.ingest.open()
-        except BaseException:
-            self.ingest.close()
-            raise
+        self.ingest.open()
         if not self._ingests:
             self.ingest.close()
         self._store_id, self._rules, self._is_open = self.store.read_id(), b"", True
@@ -168,7 +164,7 @@ class Worker:
         if isinstance(error, IngestEndedError):
             self._wait(str(error), self.ingest.backoff.seconds_left())
         elif isinstance(error, DeposedError | StoreBusyError):
-            self._wait(str(error), 0.2)
+            self._wait(str(error), 0.2 if isinstance(error, DeposedError) else 1)
         elif isinstance(error, StoreError) and was_open:
             self._wait(f"opening the store again: {error}", 0.2)
         elif isinstance(error, redis.RedisError) and is_transient(error):
