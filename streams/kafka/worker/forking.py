@@ -25,7 +25,7 @@ _HEALTHY_SECONDS = 60
 def preload(stages: Iterable[str]) -> None:
     """Begin one import of the numerical libraries, which serves every stage and every restart."""
     modules = [f"tiecast.streams.{stage}.stage" for stage in stages]
-    _processes.set_forkserver_preload([__name__, "tiecast.settings", *modules])
+    _processes.set_forkserver_preload([__name__, f"{__package__}.preloaded", *modules])
     multiprocessing.forkserver.ensure_running()
 
 
