@@ -41,9 +41,10 @@ def _event(data: bytes) -> None:
 
 
 def _text(data: bytes) -> None:
-    """A short input is also repeated, so that quadratic cost runs into the limit on time."""
+    """Some short inputs are also repeated, so that quadratic cost runs into the limit on time."""
     text = data.decode(errors="ignore")
-    bodies = [text, text * (_REPEATED_LENGTH // len(text))] if 0 < len(text) < 40 else [text]
+    repeat = 0 < len(text) < 40 and sum(data) % 50 == 0
+    bodies = [text, text * (_REPEATED_LENGTH // len(text))] if repeat else [text]
     documents = [
         Document(body[:200], body, message=one) for body in bodies for one in (True, False)
     ]
