@@ -12,7 +12,7 @@ from tiecast.models.arrays import Array, Indices, Mask
 from tiecast.models.clock import SECONDS_PER_DAY
 from tiecast.models.compiled import kernel
 from tiecast.models.keywords import weights
-from tiecast.models.keywords.documents import CONFIRMATION, REPLY, SAVED, Table
+from tiecast.models.keywords.documents import CONFIRMATION, MESSAGE, REPLY, SAVED, Table
 from tiecast.models.privacy.circles import CORRESPONDENTS_TO_SHOW, MESSAGES_TO_SHOW, may_show
 
 SCALE = 1 << 14
@@ -216,6 +216,8 @@ def _add(
             total.confirmed = 1
         else:
             total.written += 1
+    if wrote and facts.kind == MESSAGE:
+        role *= weights.ACTIVITY_OF_A_FIRST_MESSAGE
     return int(SCALE * role / (1 + age / weights.ACTIVITY_DAYS))
 
 

@@ -18,8 +18,6 @@ from tiecast.models.keywords.weights import from_codes, specificity, to_codes
 
 SHOWN = np.dtype([("word", "i4"), ("score", "f8")])
 _LAST_DAY = (1 << 16) - 1
-# A profile shows what sets someone apart, so specificity counts for more there than in the index.
-_SHOWN_SPECIFICITY_POWER = 2
 
 
 class Vectors(NamedTuple):
@@ -80,7 +78,7 @@ class KeywordVectors:
                 words = terms.words.named(evidence[row]["word"])
                 is_hidden[evidence.span(row)] = list(map(hidden[people[row]], words))
             evidence = evidence.select(~is_hidden)
-        evidence = self._strongest(evidence, "sum", 1, weights.MOST_TERMS)
+        evidence = self._strongest(evidence, "sum", weights.MOST_TERMS)
         entries = self._entries(evidence.values)
         squares = from_codes(entries["weight"]) ** 2 * self._specificity[evidence.values["term"]]
         summaries = np.zeros(len(people), SUMMARY)
@@ -113,12 +111,12 @@ class KeywordVectors:
         start = (min(before, today) + 1) * SECONDS_PER_DAY if before != today else np.inf
         return self.documents.later_than(start)
 
-    def _scores(self, rows: Array, field: str, power: int) -> Array:
+    def _scores(self, rows: Array, field: str) -> Array:
         strengths = from_codes(_weight_codes(rows[field]))
-        return np.asarray(strengths * self._specificity[rows["term"]] ** power)
+        return np.asarray(strengths * self._specificity[rows["term"]])
 
-    def _strongest(self, evidence: Ragged, field: str, power: int, count: int) -> Ragged:
-        scores = self._scores(evidence.values, field, power)
+    def _strongest(self, evidence: Ragged, field: str, count: int) -> Ragged:
+        scores = self._scores(evidence.values, field)
         scores[evidence.values["confirmed"] > 0] = np.inf
         return evidence.select(_mark_largest(evidence.bounds, scores, count))
 
@@ -135,10 +133,9 @@ class KeywordVectors:
 
     def _shown(self, evidence: Ragged) -> Ragged:
         """What only strangers whom nobody answers wrote to someone is no interest of theirs."""
-        power = _SHOWN_SPECIFICITY_POWER
         trusted = evidence.select(evidence.values["trusted"] > 0)
-        best = self._strongest(trusted, "trusted", power, weights.SHOWN_KEYWORDS)
-        scores = self._scores(best.values, "trusted", power)
+        best = self._strongest(trusted, "trusted", weights.SHOWN_KEYWORDS)
+        scores = self._scores(best.values, "trusted")
         shown = np.empty(len(scores), SHOWN)
         shown["word"] = best.values["word"]
         shown["score"] = (scores / np.bincount(best.rows, scores)[best.rows]).round(3)

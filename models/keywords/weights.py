@@ -24,6 +24,10 @@ WRITTEN, REPLIED, RECEIVED, CONFIRMED = 1.0, 1.75, 1.3, 20.0
 RECENCY_DAYS, ACTIVITY_DAYS = 60.0, 20.0
 SATURATION = 0.6
 ACTIVITY_POWER = 0.25
+# Starting many conversations is less of a sign of being the one to ask than answering is.
+ACTIVITY_OF_A_FIRST_MESSAGE = 0.25
+# Added to the norm, so that a handful of messages is no perfect match for anything.
+NORM_FLOOR = 3.0
 
 MOST_TERMS = 1_000  # for one person
 SHOWN_KEYWORDS = 20
@@ -86,4 +90,9 @@ def question_weights(documents: Array, writers: Array, all_documents: int) -> Fl
 
 def activity_factors(activity: Floats, idle_days: Array) -> Floats:
     """`activity` is as of each person's latest document, so that idle people cost no write."""
-    return np.asarray((activity / (1 + np.maximum(idle_days, 0) / ACTIVITY_DAYS)) ** ACTIVITY_POWER)
+    return np.asarray((activity / (1 + idle_days / ACTIVITY_DAYS)) ** ACTIVITY_POWER)
+
+
+def expert_factors(norms: Floats, idle_days: Array) -> Floats:
+    """For a few words, how much someone has used them lately counts, not only their share."""
+    return np.asarray(norms**0.6 / (1 + idle_days / RECENCY_DAYS) ** 0.3)

@@ -9,7 +9,9 @@ from scipy import sparse
 from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.keywords.weights import (
     TermIds,
+    NORM_FLOOR,
     activity_factors,
+    expert_factors,
     from_codes,
     question_weights,
     term_ids,
@@ -91,9 +93,13 @@ class KeywordMatches(Scores):
         for people, products, terms, summaries in dot_products(
             store, question.ids, question.weights, totals, first_day
         ):
-            idle_days = totals.today - summaries["latest"].astype(np.int64)
+            idle_days = np.maximum(totals.today - summaries["latest"].astype(np.int64), 0)
+            norms = from_codes(summaries["norm"])
             products *= activity_factors(from_codes(summaries["activity"]), idle_days)
-            scores[people] = products * terms**2 if question.is_short else products
+            if question.is_short:
+                scores[people] = products * terms * expert_factors(norms, idle_days)
+            else:
+                scores[people] = products * norms / (norms + NORM_FLOOR)
         found = scores > 0
         super().__init__(store, np.maximum(scores / (scores.max(initial=0) or 1), 1e-6) * found)
         self.least_score = float(self._scores[found].min(initial=1))
