@@ -72,7 +72,12 @@ def test_the_app_user_gets_what_the_page_promises(client_of):
     app = as_app(admin, READER)
     allowed = [
         lambda client: (client.people(["cy", "nobody"]), client.person("cy", min_quality=1)),
-        lambda client: (client.topics(), client.names(), client.who(GAS)),
+        lambda client: (
+            client.topics(),
+            client.names(),
+            client.search_people("an"),
+            client.who(GAS),
+        ),
         lambda client: (client.similar("cy"), client.recommend("ann", use_ties=False)),
         lambda client: (client.tags.topics(), client.tags.related("gas"), client.tags.users("gas")),
     ]

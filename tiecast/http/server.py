@@ -19,6 +19,7 @@ from tiecast.http.guard import is_loopback
 from tiecast.http.tokens import Tokens
 
 DEFAULT_PORT = 8700
+_GRACE_SECONDS = 5
 
 
 def open_explorer(link: str, private_folder: Path | None = None) -> None:
@@ -52,7 +53,11 @@ def serving(
     app = create_app(client, tokens, stopping)
     # The access log would name everyone who was looked up.
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, ws="none", timeout_graceful_shutdown=5
+        app,
+        log_config=None,
+        access_log=False,
+        ws="none",
+        timeout_graceful_shutdown=2 * _GRACE_SECONDS,
     )
     server = uvicorn.Server(config)
     with _listen(host, port) as listener:
@@ -64,6 +69,9 @@ def serving(
         finally:
             stopping.set()
             server.should_exit = True
+            # A connection that came in just then is never closed, and is not worth an error.
+            thread.join(_GRACE_SECONDS)
+            server.force_exit = True
             thread.join()
 
 
