@@ -7,7 +7,7 @@ import msgspec
 
 from tiecast.state.identities import Block, write_blocks
 from tiecast.state.redis.store import FORMAT_VERSION, write_store_settings
-from tiecast.state.redis.transaction import Transaction
+from tiecast.state.redis.transaction import Transaction, new_token
 
 # Format 1's default, at which a work address, a home address and a lawyer were enough.
 _OLD_MIN_WRITERS = 3
@@ -53,6 +53,8 @@ def end_upgrade(transaction: Transaction) -> None:
     transaction.write(
         "UNLINK", keys.changes, *map(keys.private, ("upgraded", "predictor", "progress"))
     )
+    # As after a `forget`, this has the embedded Redis rewrite its append-only file.
+    transaction.write("HSET", keys.meta, "erased", new_token())
     write_store_settings(transaction, transaction.settings)
     transaction.start_generation()
 

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from pathlib import Path
 
 import pytest
 
@@ -21,16 +22,20 @@ from tiecast.streams.upgrade import upgrade
 SECRETS = "chemotherapy", "divorce", "custody", "hunter2", "=secret", "/home/zubiri"
 
 
-@pytest.fixture
-def old(redis_url, namespace):
-    store = Store(redis_url, namespace)
+def load(url, namespace):
+    store = Store(url, namespace)
     pipeline = store.redis.pipeline()
     for name, key, *values in json.loads(gzip.decompress((FOLDER / "store.json.gz").read_bytes())):
         values = [one.encode("latin-1") if isinstance(one, str) else one for one in values]
         pipeline.execute_command(name, namespace + key.removeprefix("tiecast"), *values)
     pipeline.execute()
     store.refresh()
-    yield store
+    return store
+
+
+@pytest.fixture
+def old(redis_url, namespace):
+    yield (store := load(redis_url, namespace))
     store.close()
 
 
@@ -82,3 +87,17 @@ def test_an_old_model_can_be_pinned_and_shows_no_sensitive_word(cli):
     cli("replay", "-", "--model", FOLDER / "model", input=lines(events()[:48]))
     assert "valve" in cli("lookup", ANN).stdout + cli("export", "topics").stdout
     assert "chemotherapy" not in cli("export", "topics").stdout + cli("topics").stdout
+
+
+def test_any_command_upgrades_the_embedded_store_and_purges_its_files(cli, monkeypatch, namespace):
+    def on_disk():
+        return b"".join(path.read_bytes() for path in Path(".tiecast").glob("appendonlydir/*"))
+
+    monkeypatch.delenv("TIECAST_REDIS")
+    try:
+        load(Settings(namespace=namespace).redis_url(write=True), namespace).close()
+        assert b"hunter2" in on_disk()
+        assert json.loads(cli("lookup", ANN).stdout)["interests"]
+        assert b"hunter2" not in on_disk()
+    finally:
+        cli("stop")
