@@ -15,7 +15,7 @@ from benchmarks.measure import Figure, option
 from benchmarks.memory import PeakMemory
 from tests.live.apache_kafka import ApacheKafka
 from tests.live.processes import WorkerProcess
-from tiecast.state.progress import read_progress, unsettled_stages
+from tiecast.state.progress import STAGES, is_running, read_progress, unsettled_stages
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.redis.store import Store
 from tiecast.streams.identity import Identities
@@ -55,23 +55,19 @@ def _a_new_mail(events: Path) -> Chunk:
 
 
 def _restart(when: str, log: Path, settings: dict[str, str], store: Store) -> Iterator[Figure]:
-    before = _cpu_of_stages(store)
     started, worker = time.monotonic(), WorkerProcess(log, [], settings)
     try:
         with PeakMemory() as memory:
-            # A stage that has not yet reported still shows its previous owner's progress.
-            while unsettled_stages(store) or before.items() & _cpu_of_stages(store).items():
+            worker.wait_until(lambda: all(is_running(store, stage) for stage in STAGES))
+            time.sleep(0.5)  # until its first step, a stage shows its previous owner's progress
+            while unsettled_stages(store):
                 assert worker.process.poll() is None, worker.log
                 time.sleep(0.2)
             yield Figure(f"{when}, a new worker settles in", time.monotonic() - started, "s")
-        for stage, seconds in _cpu_of_stages(store).items():
-            yield Figure(f"{when}, CPU of {stage}", seconds or 0, "s")
-        published = read_progress(store)[1]["propagate"].facts["published"]
-        yield Figure(f"{when}, profiles rewritten", published)
+        progress = read_progress(store)[1]
+        for stage, one in progress.items():
+            yield Figure(f"{when}, CPU of {stage}", one.facts["cpu_seconds"], "s")
+        yield Figure(f"{when}, profiles rewritten", progress["propagate"].facts["published"])
         yield Figure(f"{when}, peak memory, with Redis's", memory.gigabytes, "GB")
     finally:
         worker.stop()
-
-
-def _cpu_of_stages(store: Store) -> dict[str, float | None]:
-    return {name: one.facts.get("cpu_seconds") for name, one in read_progress(store)[1].items()}
