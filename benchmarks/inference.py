@@ -10,7 +10,7 @@ from scipy import sparse
 
 from benchmarks.mail_store import enron_store
 from benchmarks.measure import Figure, Stopwatch
-from tiecast.models.topics.gensim_form import as_gensim, as_lists
+from tests.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.held_out import held_out_rows
 from tiecast.models.topics.topic_model import SCALE, TopicModel
 from tiecast.streams.train.run import learn_topics

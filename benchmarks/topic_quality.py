@@ -22,9 +22,9 @@ def run(data: Path) -> Iterator[Figure]:
 def compare(data: Path, topics: int, sweeps: int) -> Iterator[Figure]:
     with enron_store(data, topics=topics) as store, Stopwatch() as ours:
         corpus, model = learn_topics(store)
+    counts = model.vocabulary.count(model.cleaned(corpus.bags))
     with Stopwatch() as theirs:
-        peer = tomotopy_words(training_counts(corpus, model.vocabulary, topics), topics, sweeps)
-    counts = model.vocabulary.count(corpus.bags)
+        peer = tomotopy_words(training_counts(corpus, counts, topics), topics, sweeps)
     coherence = npmi(top_terms(model.probabilities.toarray()), counts).mean()
     peer_coherence = npmi(top_terms(peer), counts).mean()
     name = f"{topics:,} topics"

@@ -66,7 +66,7 @@ def adopt(transaction: Transaction, model: "Model", *, pinned: bool = False) -> 
         *("pinned", int(pinned), "packed", model.to_bytes()),
     )
     if model.version != old.version:
-        edits = replace(edits, unsupported=model.edits.unsupported)
+        edits = replace(edits, unsupported=model.edits.unsupported, checked_at=0)
         if size or old.topics:
             transaction.write(
                 "SUNIONSTORE", stale_key(keys), *(group_key(keys, one) for one in WRITERS)

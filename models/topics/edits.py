@@ -28,6 +28,7 @@ class Edits(msgspec.Struct, frozen=True, dict=True):
     # Terms of the current model that the store's documents no longer bear out, or are sensitive.
     unsupported: list[int] = []
     sensitive: list[int] = []
+    checked_at: int = 0  # how many documents had come when `unsupported` was worked out
 
     def is_barred(self, word: str) -> bool:
         """Whether a word or a phrase is a stop word, or holds one or a forgotten name."""

@@ -22,7 +22,8 @@ from tiecast.models.topics.vocabulary import Vocabulary
 __all__ = ["SCALE", "Inference", "Notes", "TopicModel"]
 
 _TOPICS_PER_TERM = 8
-_MOST_SHOWN = 30
+_MOST_SHOWN = 100  # an export's words for each topic
+_SIGNATURE = 20
 _LITTLE = 0.1  # of a person's interests
 
 
@@ -117,7 +118,7 @@ class TopicModel:
     @cached_property
     def signatures(self) -> list[Signature]:
         return [
-            signature([self.words[term] for term in terms], chances)
+            signature([self.words[term] for term in terms[:_SIGNATURE]], chances[:_SIGNATURE])
             for terms, chances in self.top_terms
         ]
 
@@ -178,10 +179,10 @@ class TopicModel:
     @cached_property
     def _labels(self) -> list[str]:
         uses = self.counts.sum(axis=1)
-        words = []
+        words, is_fit = [], ~np.isin(np.arange(len(self.words)), self.notes.unlabelled)
         for topic in range(self.size):
             terms, chances = self._shown(topic, _MOST_SHOWN)
-            fit = np.flatnonzero(~np.isin(terms, self.notes.unlabelled))
+            fit = np.flatnonzero(is_fit[terms])
             fit = (fit if len(fit) else np.arange(len(terms)))[:CANDIDATES]
             words.append(
                 [self.words[term] for term in by_relevance(terms[fit], chances[fit], uses)]

@@ -14,6 +14,7 @@ from tiecast.models.topics.edits import Edits
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.models.topics.training import documents_needed
 from tiecast.state.corpus import name_words, read_contents, read_corpus
+from tiecast.state.model_keys import KEYWORDS
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.state.samples import SAMPLE_SIZE, count_samples
@@ -50,6 +51,12 @@ def doubted_terms(
     if topics.notes.writers:
         terms = terms[np.array(topics.notes.writers)[terms] - lost < people_needed(min_writers)]
     return [int(term) for term in terms]
+
+
+def are_prominent(topics: TopicModel, terms: Collection[int]) -> bool:
+    """Whether any is among a topic's published keywords, and so worth reading the store for."""
+    published = np.concatenate([top[:KEYWORDS] for top, _ in topics.top_terms])
+    return bool(np.isin(published, list(terms)).any())
 
 
 def unsupported_terms(

@@ -29,7 +29,12 @@ from tiecast.state.training import (
     write_record,
 )
 from tiecast.streams.follower import Follower
-from tiecast.streams.train.forgetting import doubted_terms, unsupported_terms, with_names
+from tiecast.streams.train.forgetting import (
+    are_prominent,
+    doubted_terms,
+    unsupported_terms,
+    with_names,
+)
 from tiecast.streams.train.run import Reason, TrainingRun, read_rules, read_rules_digest
 
 _GROWTH = 1.5
@@ -65,7 +70,6 @@ class Trainer(Follower):
         self._totals, self._changed_at = self._record.totals, time.monotonic()
         expected = self._record.expected_fit
         self._watch = None if expected is None else FitWatch(expected)
-        self._checked_at = 0  # documents, when the unsupported terms were last looked at
         self._read_rules()
 
     def absorb(self, changes: Changes) -> None:
@@ -97,23 +101,34 @@ class Trainer(Follower):
 
     def _check_words(self) -> bool:
         """Withhold the words in doubt that the store does not bear out. True if it wrote."""
-        doubts, topics = read_doubts(self.store), self.model.topics
-        withheld, totals = self.model.edits.unsupported, read_training(self.store)[0]
+        doubts, topics, edits = read_doubts(self.store), self.model.topics, self.model.edits
+        withheld, checked_at = edits.unsupported, edits.checked_at
+        totals = read_training(self.store)[0]
         # New documents may bear a withheld word out again.
-        is_due = totals.documents > self._checked_at * (_RECHECK_GROWTH if self.live else 1)
-        if not (doubts or (withheld and is_due) or self._may_show_sensitive):
+        growth = _RECHECK_GROWTH if self.live else 1
+        is_due = bool(withheld) and totals.documents > checked_at * growth
+        if not (doubts or is_due or self._may_show_sensitive):
             return False
         if topics and (doubts or is_due):
             lost = totals.forgotten - self._record.totals.forgotten
             if self._pinned:  # blocks outlast the count
                 lost = max(totals.forgotten, len(read_blocks(self.store)))
-            terms = {*withheld, *self._doubted(topics, doubts, lost)}
-            withheld = unsupported_terms(self.store, topics, terms, read_rules(self.store))
+            doubted = self._doubted(topics, doubts, lost)
+            if is_due or not withheld:
+                checked_at = totals.documents
+            withheld = sorted({*withheld, *doubted})
+            if is_due or are_prominent(topics, doubted):
+                withheld = unsupported_terms(self.store, topics, withheld, read_rules(self.store))
         transaction = self.transaction()
         old = read_edits(transaction)
         sensitive = sensitive_terms(transaction, self.model)
-        new = replace(with_names(old, topics, doubts), unsupported=withheld, sensitive=sensitive)
-        if new != old:
+        new = replace(
+            with_names(old, topics, doubts),
+            unsupported=withheld,
+            checked_at=checked_at if withheld else 0,
+            sensitive=sensitive,
+        )
+        if new != old or any(doubt.everything for doubt in doubts):  # format 1 has no edits stored
             write_edits(transaction, self.model, new)
         if wrote := bool(doubts) or new != old:
             remove_doubts(transaction, len(doubts))
@@ -121,7 +136,7 @@ class Trainer(Follower):
             transaction.commit()
         if self._run:
             self._run.doubts += doubts
-        self._checked_at, self._may_show_sensitive = totals.documents, False
+        self._may_show_sensitive = False
         return wrote
 
     def _doubted(self, topics: TopicModel, doubts: list[Doubt], lost: int) -> list[int]:

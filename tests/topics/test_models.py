@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from tests.topics.gensim_form import as_gensim, as_lists
 from tests.topics.subjects import EARLY, LATE, SUBJECTS, mail, subject_of
 from tiecast.errors import InputError
 from tiecast.models.model import Model
 from tiecast.models.propagation.weights import Weights
 from tiecast.models.text.lexicon import Document, Lexicon
 from tiecast.models.topics.corpus import Corpus, Rules, choose_vocabulary
-from tiecast.models.topics.gensim_form import as_gensim, as_lists
 from tiecast.models.topics.postprocess import renumbered
 from tiecast.models.topics.topic_model import SCALE, TopicModel
 from tiecast.models.topics.training import train_topics
