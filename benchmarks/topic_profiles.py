@@ -9,8 +9,10 @@ from tempfile import TemporaryDirectory
 import msgspec
 
 from benchmarks.measure import Figure, Stopwatch, event_file, option
+from benchmarks.retraining import lift
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.state.model_keys import read_model
+from tiecast.state.network import read_network
 from tiecast.state.people import WRITERS, read_people
 from tiecast.state.profiles import read_documents
 from tiecast.state.redis.embedded import scratch_redis
@@ -48,6 +50,7 @@ def measure(name: str, events: Path, subjects: Iterable[list[str]] = ()) -> Iter
             shown(store, read_people(store, *WRITERS)),
             shown(store, read_people(store)),
         )
+        network = read_network(store)
     leaders = Counter(some[0] for some in writers if some)
     listed = Counter(topic for some in everyone for topic in some)
     yield Figure(f"{name}: training, CPU", training.cpu, "s")
@@ -64,6 +67,7 @@ def measure(name: str, events: Path, subjects: Iterable[list[str]] = ()) -> Iter
     if subjects:
         yield Figure(f"{name}: subjects found", found(topics, subjects))
         return
+    yield Figure(f"{name}: lift over popularity", lift(network, topics))
     for topic in random.Random(0).sample(sorted(listed), SAMPLE):
         words = " ".join(word for word, _ in topics.keywords(topic, TOP_WORDS))
         print(f"{topic}\t{listed[topic]} profiles\t{topics.label(topic)}\t{words}")

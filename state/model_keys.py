@@ -96,6 +96,7 @@ def write_edits(transaction: Transaction, model: "Model", edits: "Edits") -> Non
                 "keywords": [word for word, _ in keywords],
                 "weights": [round(float(weight), 6) for _, weight in keywords],
                 **({"hidden": True} if topics.hidden[topic] else {}),
+                **({"generic": True} if topics.notes.floors and topics.notes.floors[topic] else {}),
             }
             key = keys.public("topic", model.version, str(topic))
             transaction.write("SET", key, msgspec.json.encode(document))

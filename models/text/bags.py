@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain
 
 import msgspec
 import numpy as np
@@ -12,17 +12,18 @@ from scipy import sparse
 
 from tiecast.models.arrays import Indices, Mask
 from tiecast.models.text.languages import LANGUAGES
+from tiecast.models.text.packing import read_entries, write_entries
 from tiecast.models.text.spellings import Spellings
 
 # How a document wrote a word: some time in lower case, or always capitalised. In a message, also
 # as or after a given name that is a word too ("Mark Price"), or after one that is not.
 LOWER_CASE, CAPITALISED, MAYBE_NAME, LIKE_SURNAME = range(4)
 
-# Words, count * 4 + case, partners, language. Stores of format 1 hold maps of word to count.
-_Packed = tuple[list[str], list[int], list[int], str]
-_encode = msgspec.msgpack.Encoder().encode
-_decode = msgspec.msgpack.Decoder(_Packed | dict[str, int]).decode
-_LANGUAGE_NUMBERS = {name: number for number, name in enumerate(LANGUAGES)}
+# A packed bag is its language, a colon, and for each word count * 4 + case and its partner.
+# Stores of format 1 hold MessagePack maps of word to count, whose first byte is 0x80 or more.
+_HEADERS = [name.encode() + b":" for name in LANGUAGES]
+_LANGUAGE_NUMBERS = {name.encode(): number for number, name in enumerate(LANGUAGES)}
+_decode_format_1 = msgspec.msgpack.Decoder(dict[str, int]).decode
 
 
 @dataclass(frozen=True)
@@ -129,30 +130,40 @@ class Bags:
         """
         hashes = (self.spellings.hashes[self.words] >> np.uint64(24)).astype(np.int64)
         bags = self.select(np.argsort(self.rows << 40 | hashes))
-        words = list(map(self.spellings.words.__getitem__, bags.words.tolist()))
-        counts, partners = (bags.repeats << 2 | bags.cases).tolist(), bags.partners.tolist()
-        spans = zip(pairwise(self.bounds.tolist()), self.languages.tolist(), strict=True)
-        return [
-            _encode((words[start:end], counts[start:end], partners[start:end], LANGUAGES[language]))
-            for (start, end), language in spans
-        ]
+        zigzag = bags.partners << 1 ^ bags.partners >> 31
+        numbers = np.column_stack([bags.repeats << 2 | bags.cases, zigzag])
+        entries = write_entries(*self.spellings.encoded(), self.bounds, bags.words, numbers)
+        return list(map(bytes.__add__, map(_HEADERS.__getitem__, self.languages.tolist()), entries))
 
     @classmethod
     def unpack(cls, packed: Sequence[bytes], spellings: Spellings) -> "Bags":
-        bags = [_upgraded(bag) if isinstance(bag, dict) else bag for bag in map(_decode, packed)]
-        words, counts, partners, languages = zip(*bags, strict=True) if bags else [()] * 4
-        bounds = np.cumsum([0, *map(len, words)])
-        coded = np.fromiter(chain.from_iterable(counts), np.int64, bounds[-1])
+        """Raises ValueError if a bag is damaged."""
+        if old := [at for at, bag in enumerate(packed) if bag >= b"\x80"]:
+            upgraded = iter(_from_format_1([packed[at] for at in old], spellings).pack())
+            packed = [next(upgraded) if bag >= b"\x80" else bag for bag in packed]
+        parts = [bag.partition(b":") for bag in packed]
+        joined, tokens, numbers = read_entries([entries for _, _, entries in parts])
+        coded, zigzag = numbers.T
         return cls(
             spellings,
-            bounds,
-            spellings.number_words(list(chain.from_iterable(words))),
+            np.concatenate([[0], tokens.piece_ends]),
+            spellings.number(joined, tokens),
             coded >> 2,
             (coded & 3).astype(np.uint8),
-            np.fromiter(chain.from_iterable(partners), np.int32, bounds[-1]),
-            np.fromiter(map(_LANGUAGE_NUMBERS.__getitem__, languages), np.uint8, len(bags)),
+            (zigzag >> 1 ^ -(zigzag & 1)).astype(np.int32),
+            np.array([_LANGUAGE_NUMBERS.get(language, 0) for language, _, _ in parts], np.uint8),
         )
 
 
-def _upgraded(counts: dict[str, int]) -> _Packed:
-    return list(counts), [count << 2 for count in counts.values()], [0] * len(counts), ""
+def _from_format_1(packed: Sequence[bytes], spellings: Spellings) -> Bags:
+    maps = list(map(_decode_format_1, packed))
+    words = spellings.number_words(list(chain.from_iterable(maps)))
+    return Bags(
+        spellings,
+        np.cumsum([0, *map(len, maps)]),
+        words,
+        np.fromiter(chain.from_iterable(map(dict.values, maps)), np.int64, len(words)),
+        np.zeros(len(words), np.uint8),
+        np.zeros(len(words), np.int32),
+        np.full(len(maps), _LANGUAGE_NUMBERS[b""], np.uint8),
+    )

@@ -27,7 +27,7 @@ _A, _Z, _C, _R, _W = b"AZcrw"
 _NET = np.frombuffer(b"net", np.uint8)
 _ENDS_CLAUSE = np.isin(np.arange(256), list(b",.;!?"))
 _LOWER_CASE = np.frombuffer(bytes(range(256)).lower(), np.uint8)
-_FNV_BASIS, _FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
+FNV_BASIS, FNV_PRIME = np.uint64(0xCBF29CE484222325), np.uint64(0x100000001B3)
 _DOT_NET_HASH = np.uint64(int.from_bytes(b".net"))
 
 
@@ -113,11 +113,11 @@ def _scan(
 def _read_word(text: NDArray[np.uint8], start: int) -> tuple[np.uint64, int, bool]:
     """The hash and the end of the token at `start`, and whether it may be a word."""
     at = part = start  # an identifier has several parts
-    hashed, digits, letters, is_reference = _FNV_BASIS, 0, 0, False
+    hashed, digits, letters, is_reference = FNV_BASIS, 0, 0, False
     while True:
         byte = text[at]
         while _CLASSES[byte] <= _DIGIT:
-            hashed = (hashed ^ _LOWER_CASE[byte]) * _FNV_PRIME
+            hashed = (hashed ^ _LOWER_CASE[byte]) * FNV_PRIME
             digits += _CLASSES[byte]
             at += 1
             byte = text[at]
@@ -131,13 +131,13 @@ def _read_word(text: NDArray[np.uint8], start: int) -> tuple[np.uint64, int, boo
             joins = False
         if not joins:
             break
-        hashed = (hashed ^ byte) * _FNV_PRIME
+        hashed = (hashed ^ byte) * FNV_PRIME
         at = part = at + 1
         digits = 0
     if at - start > 1 or not letters:
         return hashed, at, letters > 0 and not is_reference
     if byte == _HASH or (byte == _PLUS and text[at + 1] == _PLUS):
-        return (hashed ^ byte) * _FNV_PRIME, at + (1 if byte == _HASH else 2), True
+        return (hashed ^ byte) * FNV_PRIME, at + (1 if byte == _HASH else 2), True
     # Of single letters, only the languages C and R are words, and only where they stand alone.
     letter = _LOWER_CASE[text[start]]
     is_alone = text[start - 1] <= _SPACE and (

@@ -1,6 +1,7 @@
 """A growing table that numbers the words seen, so that Python looks at each only once."""
 
 import re
+from array import array
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -69,6 +70,7 @@ class Spellings:
         self._slots = np.zeros((2 * _FIRST_CAPACITY, 2), np.uint64)  # a hash, and its entry + 1
         self._word_of_entry = np.zeros(_FIRST_CAPACITY, np.int32)
         self._entries = 0  # more than the words where a script beyond ASCII has capitals
+        self._letters, self._letter_bounds = bytearray(), array("q", [0])
 
     def __len__(self) -> int:
         return max(self._entries, len(self.words))
@@ -96,7 +98,7 @@ class Spellings:
         if new := self.words[known:]:
             size = len(self.words)
             self.kinds, self.stop_bits, self.hashes = (
-                grown(array, size, spare=1) for array in (self.kinds, self.stop_bits, self.hashes)
+                grown(one, size, spare=1) for one in (self.kinds, self.stop_bits, self.hashes)
             )
             self.places = grown(self.places, size, -1, spare=1)
             foreign = function_words()
@@ -106,6 +108,13 @@ class Spellings:
             ]
             self.hashes[known:size] = hashes_of(new)
         return numbers
+
+    def encoded(self) -> tuple[Array, Indices]:
+        """All words in UTF-8, and the bounds of each. They are views: keep neither."""
+        for word in self.words[len(self._letter_bounds) - 1 :]:
+            self._letters += word.encode()
+            self._letter_bounds.append(len(self._letters))
+        return np.asarray(self._letters), np.asarray(self._letter_bounds)
 
     def among(self, hashes: NDArray[np.uint64]) -> Mask:
         """Which words have one of these hashes, which are in order and never change."""

@@ -12,17 +12,20 @@ from tiecast.models.arrays import Floats, Indices, Mask
 from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.sampling import as_shares
 
-_LEAST_DOCUMENTS, _LEAST_TOPICS = 2_000, 20
-
-_ROUGH_TOPICS, _ROUGH_SWEEPS, _ROUGH_ALPHA, _ROUGH_BETA = 100, 15, 0.1, 0.05
+_DOCUMENTS_TO_TELL_WORDS, _LEAST_TERMS = 300, 60
+# A rough model with too many topics would split subjects, and find all their words general.
+_ROUGH_TOPICS, _TERMS_PER_ROUGH_TOPIC = (3, 100), 40
+_ROUGH_SWEEPS, _ROUGH_ALPHA, _ROUGH_BETA = 15, 0.1, 0.05
 _LEAST_AGREEMENT = 0.08
-_MOST_GENERAL = 0.3  # of all uses of words
+_MOST_GENERAL_USES, _MOST_GENERAL_TERMS = 0.3, 0.2
 
+_DOCUMENTS_TO_TELL_TOPICS, _LEAST_TOPICS = 2_000, 20
 _TOP_WORDS, _LEADING_WORDS, _DOCUMENTS_FOR_COHERENCE = 10, 4, 80_000
 _COHERENT, _MOST_VAGUE = 0.25, 0.25  # an NPMI, and a share of the topics
 _REGULAR_WRITER, _LEAST_WRITERS = 10, 20  # documents, and people
-_EVERYONES = 0.4  # the median regular writer's share of a topic, over the mean
-_STANDS_OUT, _HIGHEST_FLOOR = 5, 0.5  # times the usual share, and a share
+_EVERYONES = 0.5  # how even regular writers' shares are: 1 if equal, 1/n if one in n has it all
+# To stand out: this many times the usual share and more than most writers have, or half of all.
+_TIMES_USUAL, _MOST_WRITERS, _HIGHEST_FLOOR = 5, 0.95, 0.5
 NEVER = 2.0
 
 
@@ -32,14 +35,14 @@ def general_terms(counts: sparse.csr_array, writers: Indices, thinned: sparse.cs
     Left in, they form topics of their own and glue small subjects together.
     """
     general = np.zeros(counts.shape[1], np.bool_)
-    if thinned.shape[0] < _LEAST_DOCUMENTS:
+    if thinned.shape[0] < _DOCUMENTS_TO_TELL_WORDS or len(general) < _LEAST_TERMS:
         return general
     present, agreement = counts.astype(bool).astype(np.float64), _agreement(thinned)
     uses = present.sum(axis=0)
     ranks = _ranks(agreement) - _ranks(_spread(present, writers))
     order = np.argsort(ranks, kind="stable")
-    order = order[agreement[order] < _LEAST_AGREEMENT]
-    general[order[np.cumsum(uses[order]) <= _MOST_GENERAL * uses.sum()]] = True
+    order = order[agreement[order] < _LEAST_AGREEMENT][: int(_MOST_GENERAL_TERMS * len(order))]
+    general[order[np.cumsum(uses[order]) <= _MOST_GENERAL_USES * uses.sum()]] = True
     return general
 
 
@@ -50,15 +53,18 @@ def topic_floors(
     writers: Indices,
 ) -> list[float]:
     """For each topic, the share of a person's interests from which a profile shows it."""
-    if counts.shape[0] < _LEAST_DOCUMENTS or len(top_terms) < _LEAST_TOPICS:
+    if counts.shape[0] < _DOCUMENTS_TO_TELL_TOPICS or len(top_terms) < _LEAST_TOPICS:
         return []
     floors = np.zeros(len(top_terms))
     regular = np.flatnonzero(np.bincount(writers) >= _REGULAR_WRITER)
     if len(regular) >= _LEAST_WRITERS:
-        shares = as_shares(_by_writer(writers)[regular] @ weights).toarray()
-        usual = shares.mean(axis=0)
-        is_everyones = np.median(shares, axis=0) > _EVERYONES * usual
-        floors[is_everyones] = np.minimum(_STANDS_OUT * usual[is_everyones], _HIGHEST_FLOOR)
+        shares = as_shares(_by_writer(writers) @ weights)
+        usual = shares[regular].mean(axis=0)
+        everyones = np.flatnonzero(shares[regular].sqrt().mean(axis=0) ** 2 > _EVERYONES * usual)
+        high = np.quantile(shares[:, everyones].toarray(), _MOST_WRITERS, axis=0)
+        floors[everyones] = np.maximum(_TIMES_USUAL * usual[everyones], high).clip(
+            max=_HIGHEST_FLOOR
+        )
     scores = coherence(top_terms, counts[:: -(-counts.shape[0] // _DOCUMENTS_FOR_COHERENCE)])
     floors[scores < min(_COHERENT, np.quantile(scores, _MOST_VAGUE))] = NEVER
     return [float(floor) for floor in floors.round(4)]
@@ -90,7 +96,8 @@ def coherence(top_terms: list[list[int]], counts: sparse.csr_array) -> Floats:
 
 def _agreement(counts: sparse.csr_array) -> Floats:
     """For each term, the mean cosine between two of its documents, in a rough model's topics."""
-    sampler = GibbsSampler(counts, _ROUGH_TOPICS, seed=0)
+    topics = int(np.clip(counts.shape[1] // _TERMS_PER_ROUGH_TOPIC, *_ROUGH_TOPICS))
+    sampler = GibbsSampler(counts, topics, seed=0)
     for _ in range(_ROUGH_SWEEPS):
         sampler.sweep(_ROUGH_ALPHA, _ROUGH_BETA)
     units = as_shares(sampler.document_counts()).toarray()

@@ -24,7 +24,6 @@ __all__ = ["SCALE", "Inference", "Notes", "TopicModel"]
 _TOPICS_PER_TERM = 8
 _MOST_SHOWN = 100  # an export's words for each topic
 _SIGNATURE = 20
-_LITTLE = 0.1  # of a person's interests
 
 
 class Notes(msgspec.Struct, frozen=True):
@@ -97,15 +96,13 @@ class TopicModel:
         """People x topics, with 0 for each topic that a person's profile must not show.
 
         Those are the hidden topics, and the generic ones in which the person does not stand out.
-        Someone with little else keeps the generic ones.
+        Someone with nothing else keeps the generic ones.
         """
         allowed = vectors * ~self.hidden
         if not self.notes.floors:
             return np.asarray(allowed)
-        totals = vectors.sum(axis=1, keepdims=True)
-        shown = allowed * (allowed >= totals * np.array(self.notes.floors))
-        has_enough = shown.sum(axis=1, keepdims=True) > _LITTLE * totals
-        return np.asarray(np.where(has_enough, shown, allowed))
+        shown = allowed * (allowed >= vectors.sum(axis=1, keepdims=True) * self._floors)
+        return np.asarray(np.where(shown.any(axis=1, keepdims=True), shown, allowed))
 
     @cached_property
     def hidden(self) -> Mask:
@@ -168,6 +165,10 @@ class TopicModel:
         terms, chances = self.top_terms[topic]
         kept = ~self._withheld[terms]
         return terms[kept][:count], chances[kept][:count]
+
+    @cached_property
+    def _floors(self) -> NDArray[np.float64]:
+        return np.array(self.notes.floors)
 
     @cached_property
     def _withheld(self) -> Mask:

@@ -32,6 +32,7 @@ from tiecast.models.topics.topic_model import Notes, TopicModel
 
 MOST_AUTOMATIC_TOPICS = 200
 _FEW_DOCUMENTS = 50
+_SPARE_TOPICS, _TERMS_PER_TOPIC = 8, 8  # a small vocabulary cannot fill many topics
 _LEAST_WORDS, _WORDS_PER_TOPIC = 1_200_000, 2_500  # how much text to learn from, if there is more
 _LEAST_DOCUMENTS, _DOCUMENTS_PER_TOPIC = 80_000, 125
 
@@ -134,7 +135,11 @@ def _learned(
     """Terms x topics."""
     if documents <= _FEW_DOCUMENTS:
         return _clustered(counts, topics)
-    size = min(automatic_size(documents), counts.shape[0])
+    size = min(
+        automatic_size(documents),
+        counts.shape[0],
+        _SPARE_TOPICS + counts.shape[1] // _TERMS_PER_TOPIC,
+    )
     return sharpened(_sampled(counts, topics, size, on_progress))
 
 

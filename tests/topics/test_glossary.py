@@ -12,6 +12,7 @@ from tiecast.models.topics.generality import NEVER, general_terms, topic_floors
 from tiecast.models.topics.postprocess import merge_topics
 from tiecast.models.topics.topic_model import Notes, TopicModel
 from tiecast.models.topics.training import train_topics
+from tiecast.streams.generate import Organisation
 
 TEXTS = [one["text"] for one in mail(EARLY, 45)]
 
@@ -113,3 +114,9 @@ def test_everyones_topic_needs_a_high_share_and_a_vague_one_is_never_shown():
     model = TopicModel(["gas", "memo", "etc"], sparse.eye_array(3), notes=Notes(floors=[0, 0.4, 2]))
     people = np.array([[0.3, 0.3, 0.4], [0.2, 0.8, 0], [0, 0.3, 0.7]])
     assert model.visible(people).tolist() == [[0.3, 0, 0], [0.2, 0.8, 0], [0, 0.3, 0.7]]
+
+
+def test_the_generated_organisation_gets_a_topic_for_each_subject_and_none_for_filler():
+    organisation = Organisation(60)
+    model = trained([event["text"] for event in organisation.events() if "sender" in event])
+    assert {label.split(", ")[0] for label in labels(model)} == set(organisation.subjects)
