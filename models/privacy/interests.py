@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 
-from tiecast.models.topics.vocabulary import stems_of
+from tiecast.models.text.languages import stems_of
 
 WORDS_PER_TOPIC = 20  # as many as are published
 _WORD = re.compile(r"[^\s,/-]+")
