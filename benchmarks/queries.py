@@ -9,6 +9,7 @@ import http.client
 import json
 import os
 import random
+import secrets
 import statistics
 import subprocess
 import sys
@@ -18,15 +19,19 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode, urlsplit
 
+import msgspec
+
 from benchmarks.measure import Figure, Stopwatch, event_file
 from tiecast import Client
 from tiecast.settings import Settings
+from tiecast.state.keywords import index
 from tiecast.state.people import read_people
 from tiecast.state.redis.embedded import scratch_redis
 from tiecast.streams.importers.event_files import Chunk, read_files
 from tiecast.streams.replay import replay
 
 ASKED = 500
+FULL_SCALE = 400_000
 BOOKMARKS = 20_000
 TEXTS, WORDS_PER_TEXT = 50, 30
 TIECAST = [sys.executable, "-m", "tiecast"]
@@ -44,9 +49,10 @@ def run(data: Path) -> Iterator[Figure]:
         # Half are writers, whose neighbourhoods are the large ones.
         people = draw.sample(writers, ASKED // 2) + draw.sample(read_people(store), ASKED // 2)
         yield from lookups(client, people)
-        yield from queries(client, people, keywords)
+        yield from queries(client, people, keywords, messages(data))
         yield from over_http(url, people)
         yield from commands(url, people[0], keywords[0][0])
+        yield from at_full_scale(client, messages(data))
 
 
 def bookmarks(draw: random.Random, users: list[str], keywords: list[list[str]]) -> Chunk:
@@ -76,13 +82,16 @@ def lookups(client: Client, people: Sequence[str]) -> Iterator[Figure]:
     yield Figure("Client.person over a bare GET", ours / bare, "times")
 
 
-def queries(client: Client, people: Sequence[str], keywords: list[list[str]]) -> Iterator[Figure]:
+def queries(
+    client: Client, people: Sequence[str], keywords: list[list[str]], mails: list[str]
+) -> Iterator[Figure]:
     draw = random.Random(0)
     texts = [" ".join(draw.choices(draw.choice(keywords), k=WORDS_PER_TEXT)) for _ in range(TEXTS)]
     words = {one: " ".join(draw.choice(keywords)[:2]) for one in people}
     asks: Mapping[str, Callable[[str], object]] = {
         "why": client.why,
         "who": lambda one: client.who(words[one]),
+        "who, a whole message": lambda _: client.who(draw.choice(mails)),
         "who, near": lambda one: client.who(words[one], near=one),
         "similar": client.similar,
         "recommend": client.recommend,
@@ -95,16 +104,65 @@ def queries(client: Client, people: Sequence[str], keywords: list[list[str]]) ->
         yield from spread(f"{name}, CPU in the client", durations(ask, people, time.process_time))
 
 
+def messages(data: Path) -> list[str]:
+    """Some real mails of ordinary length, as a caller would paste them."""
+    chunks = read_files([event_file(data, "enron")])
+    mails = (json.loads(payload) for chunk in chunks for payload in chunk.payloads[::300])
+    return [
+        f"{one.get('subject', '')}\n{one['text']}"
+        for one in mails
+        if len(one.get("text", "")) > 200
+    ]
+
+
+def at_full_scale(client: Client, mails: list[str]) -> Iterator[Figure]:
+    """`who` on a synthetic index: Enron's people, copied until there are 400,000.
+
+    The copies bring no new words, so each word's list is longer than a real company's would be.
+    """
+    store, before = client.store, client.store.redis.info("memory")["used_memory"]
+    records = index.read_records(store, sorted(index.scan_names(store)))
+    packed = [
+        index.pack_record(True, one.summary.tobytes(), one.entries.tobytes())
+        for one in records
+        if one
+    ]
+    random.Random(0).shuffle(packed)
+    totals = index.read_totals(store)
+    blocks = totals.blocks + -(-(FULL_SCALE - len(packed)) // index.BLOCK)
+    for first in range(totals.blocks * index.BLOCK, blocks * index.BLOCK, index.BLOCK):
+        transaction, numbers = store.transaction(), range(first, first + index.BLOCK)
+        index.write_records(
+            transaction, {n: (f"copy{n}@example.org", packed[n % len(packed)]) for n in numbers}
+        )
+        transaction.commit()
+    store.atomically(
+        lambda one: index.write_totals(one, msgspec.structs.replace(totals, blocks=blocks))
+    )
+    added = store.redis.info("memory")["used_memory"] - before
+    yield Figure("the copies' records and postings", added / 1e6, "MB")
+    for name, texts in (
+        ("two words", [" ".join(one.split()[:2]) for one in mails]),
+        ("a whole message", mails),
+    ):
+        yield from spread(f"who at 400,000 people, {name}", durations(client.who, texts))
+
+
 def over_http(url: str, people: Sequence[str]) -> Iterator[Figure]:
     command = [*TIECAST, "serve", "--redis", url, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as server, contextlib.ExitStack() as end:
+    token = secrets.token_hex()
+    variables, headers = os.environ | {"TIECAST_TOKEN": token}, {"Authorization": f"Bearer {token}"}
+    server = subprocess.Popen(command, stdout=subprocess.PIPE, env=variables)
+    with server, contextlib.ExitStack() as end:
         end.callback(server.terminate)
         address = urlsplit(server.stdout.readline().decode().split()[-1])
         connection = http.client.HTTPConnection(address.netloc)
         for route in "lookup", "why", "similar", "recommend":
 
             def ask(person: str, route: str = route) -> None:
-                connection.request("GET", f"/v1/{route}?{urlencode({'person': person})}")
+                connection.request(
+                    "GET", f"/v1/{route}?{urlencode({'person': person})}", headers=headers
+                )
                 response = connection.getresponse()
                 if response.read() and response.status != 200:
                     raise SystemExit(f"/v1/{route} answered {response.status}")

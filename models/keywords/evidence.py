@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tiecast.models.arrays import Array, Indices, Mask
+from tiecast.models.arrays import Array, Indices, Mask, grown
 from tiecast.models.clock import SECONDS_PER_DAY
 from tiecast.models.compiled import kernel
 from tiecast.models.keywords import weights
@@ -36,11 +36,10 @@ EVIDENCE = np.dtype(
     ],
     align=True,
 )
-# A person's uses of a term, in private messages or in public ones that they only received.
-_CIRCLE = np.dtype(
-    [("messages", "i4"), ("people", "i4"), ("names", "i4", CORRESPONDENTS_TO_SHOW)], align=True
-)
+# A circle is a person's uses of a term in private messages, or in public ones. Its cells count the
+# messages and the correspondents, as far as the rule needs, and then name the correspondents.
 _PRIVATE, _PUBLIC = 0, 1
+_MESSAGES, _PEOPLE, _NAMES = 0, 1, 2
 
 
 class Context(NamedTuple):
@@ -63,15 +62,24 @@ class Evidence(NamedTuple):
     latest: Array  # the day of their latest document; a later one counts as today's
 
 
-def gather_evidence(
-    table: Table, context: Context, people: Indices, room: int, min_writers: int
-) -> Evidence:
-    """`room` is at least the number of their distinct terms, summed over the people."""
-    messages, others = np.ogrid[: MESSAGES_TO_SHOW + 1, : CORRESPONDENTS_TO_SHOW + 1]
-    allowed = may_show(messages, others, min_writers)
-    terms = len(context.term_ids)
-    scratch = np.zeros((terms, 2), _CIRCLE), np.zeros(terms, EVIDENCE)
-    return Evidence(*_gather(table, context, people, allowed, *scratch, np.empty(room, EVIDENCE)))
+class EvidenceGatherer:
+    """Keeps its working arrays between calls, since they are as long as the vocabulary."""
+
+    def __init__(self, min_writers: int) -> None:
+        messages, others = np.ogrid[: MESSAGES_TO_SHOW + 1, : CORRESPONDENTS_TO_SHOW + 1]
+        self._allowed = may_show(messages, others, min_writers)
+        self._circles = np.zeros((0, 2, _NAMES + CORRESPONDENTS_TO_SHOW), np.int32)
+        self._sums, self._spelled = np.zeros(0, EVIDENCE), np.zeros((0, 2), np.int64)
+        self._turns = 0
+
+    def gather(self, table: Table, context: Context, people: Indices, room: int) -> Evidence:
+        """`room` is at least the number of their distinct terms, summed over the people."""
+        self._circles = grown(self._circles, len(context.term_ids))
+        self._sums = grown(self._sums, len(context.term_ids))
+        self._spelled = grown(self._spelled, len(context.term_of))
+        work = self._allowed, self._circles, self._sums, self._spelled
+        self._turns += len(people)
+        return Evidence(*_gather(table, context, people, *work, self._turns, room))
 
 
 @kernel()
@@ -82,28 +90,30 @@ def _gather(
     allowed: Mask,
     circles: Array,
     sums: Array,
-    rows: Array,
+    spelled: Array,
+    last_turn: int,
+    room: int,
 ) -> tuple[Array, Array, Array, Array]:
-    bounds = np.zeros(len(people) + 1, np.int64)
+    """`circles` and `sums` are all zeros before and after. `spelled` holds for one turn."""
+    bounds, rows = np.zeros(len(people) + 1, np.int64), np.empty(room, sums.dtype)
     activity, latest = np.zeros(len(people), np.int64), np.zeros(len(people), np.int64)
-    met, holder = np.empty(len(sums), np.int32), np.full(len(sums), -1, np.int32)
-    spelled = np.zeros((len(context.term_of), 2), np.int32)  # the person, and how often
-    spelled[:, 0] = -1
+    met, nothing = np.empty(len(sums), np.int32), np.zeros(1, sums.dtype)
     for row, person in enumerate(people):
-        links = _links_of(table, person)
-        count = _count_circles(table, context, person, links, allowed, circles, met, holder)
-        days = [_day(table, table.document_of_link[link]) for link in links]
-        latest[row] = min(max(days), context.today) if days else 0
+        links, count, newest = _links_of(table, person), 0, 0.0
         for link in links:
-            activity[row] += _add(table, context, link, latest[row], circles, sums, spelled)
-        kept = np.array([term for term in met[:count] if sums[term].sum], np.int32)
+            count = _widen_circles(table, context, link, circles, met, count)
+            newest = max(newest, table.facts[table.document_of_link[link]].time)
+        latest[row] = min(newest // SECONDS_PER_DAY, context.today)
+        kept = met[: _keep_allowed(allowed, circles, met, count)]
+        for link in links:
+            turn = last_turn - row
+            activity[row] += _add(table, context, link, latest[row], circles, sums, spelled, turn)
         bounds[row + 1] = bounds[row] + len(kept)
-        for at, term in enumerate(kept[np.argsort(context.term_ids[kept])]):
-            rows[bounds[row] + at] = sums[term]
-            rows[bounds[row] + at].term = term
-            total = sums[term]
-            total.sum = total.trusted = 0
-            total.written = total.received = total.saved = total.confirmed = total.last = 0
+        for at, term in enumerate(kept[np.argsort(context.term_ids[kept])], bounds[row]):
+            rows[at] = sums[term]
+            rows[at].term = term
+            sums[term] = nothing[0]
+            circles[term, _PRIVATE, _MESSAGES] = circles[term, _PUBLIC, _MESSAGES] = 0
     return bounds, rows[: bounds[-1]], activity, latest
 
 
@@ -117,58 +127,57 @@ def _links_of(table: Table, person: int) -> list[int]:
     return links  # type: ignore[return-value]
 
 
-@kernel(inline="always")
-def _day(table: Table, document: int) -> int:
-    return int(table.facts[document].time // SECONDS_PER_DAY)
-
-
-@kernel()
-def _count_circles(
-    table: Table,
-    context: Context,
-    person: int,
-    links: list[int],
-    allowed: Mask,
-    circles: Array,
-    met: Array,
-    holder: Array,
+# These allocate nothing, and counting references to their arrays would take most of their time.
+@kernel(_nrt=False)
+def _widen_circles(
+    table: Table, context: Context, link: int, circles: Array, met: Array, count: int
 ) -> int:
-    """List the person's terms in `met`. A circle's `messages` is left at 0 unless it may count."""
-    count, most_messages, most_people = 0, len(allowed) - 1, allowed.shape[1] - 1
-    for link in links:
-        document = table.document_of_link[link]
-        first, end = table.people_bounds[document], table.people_bounds[document + 1]
-        public = table.facts[document].public
-        for use in range(table.use_bounds[document], table.use_bounds[document + 1]):
-            term = context.term_of[table.words[use]]
-            if not (public or context.is_wide[term]):
-                continue
-            if holder[term] != person:
-                holder[term], met[count] = person, term
-                count += 1
-                for side in _PRIVATE, _PUBLIC:
-                    circles[term, side].messages = circles[term, side].people = 0
-            circle = circles[term, _PUBLIC if public else _PRIVATE]
-            if public and link == first:  # their own public activity needs nothing more
-                circle.messages, circle.people = most_messages, most_people
-            circle.messages = min(circle.messages + 1, most_messages)
-            for other_link in range(first, end):
-                if circle.people == most_people:
-                    break
-                other, is_new = table.people[other_link], other_link != link
-                for known in range(circle.people):
-                    is_new &= circle.names[known] != other
-                if is_new:
-                    circle.names[circle.people] = other
-                    circle.people += 1
-    for term in met[:count]:
-        private, public = circles[term, _PRIVATE], circles[term, _PUBLIC]
-        private.messages *= allowed[private.messages, private.people]
-        public.messages *= allowed[public.messages, public.people] or private.messages > 0
+    """Count one document in its terms' circles. New terms join the first `count` of `met`."""
+    document = table.document_of_link[link]
+    first, end = table.people_bounds[document], table.people_bounds[document + 1]
+    public = table.facts[document].public
+    side = _PUBLIC if public else _PRIVATE
+    for use in range(table.use_bounds[document], table.use_bounds[document + 1]):
+        term = context.term_of[table.words[use]]
+        if not (public or context.is_wide[term]):
+            continue
+        if not (circles[term, _PRIVATE, _MESSAGES] or circles[term, _PUBLIC, _MESSAGES]):
+            met[count] = term
+            count += 1
+        messages, known = circles[term, side, _MESSAGES] + 1, circles[term, side, _PEOPLE]
+        if public and link == first:  # their own public activity needs nothing more
+            messages, known = MESSAGES_TO_SHOW, CORRESPONDENTS_TO_SHOW
+        other = first
+        while known < CORRESPONDENTS_TO_SHOW and other < end:
+            is_new = other != link
+            for at in range(known):
+                is_new &= circles[term, side, _NAMES + at] != table.people[other]
+            if is_new:
+                circles[term, side, _NAMES + known] = table.people[other]
+                known += 1
+            other += 1
+        circles[term, side, _MESSAGES] = min(messages, MESSAGES_TO_SHOW)
+        circles[term, side, _PEOPLE] = known
     return count
 
 
-@kernel()
+@kernel(_nrt=False)
+def _keep_allowed(allowed: Mask, circles: Array, met: Array, count: int) -> int:
+    """Leave messages only in the circles that may count, and only their terms in `met`."""
+    kept = 0
+    for at in range(count):
+        term, is_shown = met[at], False
+        # Once private uses may show a term, public ones add nothing secret. Never the reverse.
+        for side in _PRIVATE, _PUBLIC:
+            is_shown |= allowed[circles[term, side, _MESSAGES], circles[term, side, _PEOPLE]]
+            circles[term, side, _MESSAGES] *= is_shown
+            circles[term, side, _PEOPLE] = 0
+        met[kept] = term
+        kept += is_shown
+    return kept
+
+
+@kernel(_nrt=False)
 def _add(
     table: Table,
     context: Context,
@@ -177,11 +186,12 @@ def _add(
     circles: Array,
     sums: Array,
     spelled: Array,
+    turn: int,
 ) -> int:
     """Add one document's allowed uses to the sums, and return what it adds to the activity."""
-    document, person = table.document_of_link[link], table.people[link]
-    first, facts, day = table.people_bounds[document], table.facts[document], _day(table, document)
-    wrote = link == first
+    document = table.document_of_link[link]
+    first, facts = table.people_bounds[document], table.facts[document]
+    wrote, day = link == first, int(facts.time // SECONDS_PER_DAY)
     if not wrote:
         role = weights.RECEIVED / (table.people_bounds[document + 1] - first - 1)
     else:
@@ -194,13 +204,11 @@ def _add(
     for use in range(table.use_bounds[document], table.use_bounds[document + 1]):
         word = table.words[use]
         term = context.term_of[word]
-        if not (facts.public or context.is_wide[term]):
-            continue
-        if not circles[term, _PUBLIC if facts.public else _PRIVATE].messages:
+        if not circles[term, _PUBLIC if facts.public else _PRIVATE, _MESSAGES]:
             continue
         total = sums[term]
-        if spelled[word, 0] != person:
-            spelled[word, 0], spelled[word, 1] = person, 0
+        if spelled[word, 0] != turn:
+            spelled[word, 0], spelled[word, 1] = turn, 0
         spelled[word, 1] += 1
         lead = spelled[word, 1] - spelled[total.word, 1] if total.sum else 1
         if lead > 0 or (lead == 0 and context.word_hashes[word] < context.word_hashes[total.word]):

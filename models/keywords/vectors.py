@@ -1,20 +1,22 @@
 """Everyone's keyword vectors, and who must be recomputed when documents come and go."""
 
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from tiecast.models.arrays import Array, Index, Indices, Mask, grown
 from tiecast.models.clock import SECONDS_PER_DAY
-from tiecast.models.compiled import kernel
 from tiecast.models.keywords import weights
-from tiecast.models.keywords.documents import Documents
-from tiecast.models.keywords.evidence import SCALE, Context, gather_correspondents, gather_evidence
+from tiecast.models.keywords.documents import Documents, spans
+from tiecast.models.keywords.evidence import SCALE, Context, EvidenceGatherer, gather_correspondents
 from tiecast.models.keywords.records import CORRESPONDENT, ENTRY, SUMMARY, Ragged
 from tiecast.models.keywords.terms import USE_SCALE, Terms
 from tiecast.models.keywords.usage import RECEIVED, TERMS, WROTE, Usage
 from tiecast.models.keywords.weights import from_codes, specificity, to_codes
+from tiecast.models.privacy.circles import CORRESPONDENTS_TO_SHOW, MESSAGES_TO_SHOW, may_show
 
 SHOWN = np.dtype([("word", "i4"), ("score", "f8")])
 _LAST_DAY = (1 << 16) - 1
@@ -36,6 +38,7 @@ class KeywordVectors:
         self.terms, self.people, self.documents = terms, people, Documents()
         self.usage = Usage(min_writers)
         self._min_writers = min_writers
+        self._gatherer = EvidenceGatherer(min_writers)
         self.today = 0
         self._is_wide, self._is_answered = np.zeros(0, np.bool_), np.zeros(0, np.bool_)
         self._specificity, self._name_hashes = np.zeros(0), np.zeros(0, np.uint64)
@@ -59,8 +62,11 @@ class KeywordVectors:
         usage.remove(documents.table, term_of, touched)
         documents.table.counted[removed], documents.table.counted[added] = False, True
         usage.add(documents.table, term_of, touched)
-        affected = self._with_moved_terms(), self._by_moved_senders(), self._beyond(today)
-        return np.union1d(touched, documents.people_of(np.concatenate(affected)))
+        others = documents.people_of(
+            np.concatenate([self._by_moved_senders(), self._beyond(today)])
+        )
+        changed = np.union1d(touched, others)
+        return np.union1d(changed, self._holders(self._moved_terms(), changed))
 
     def vectors(self, people: Indices, hidden: Mapping[int, Callable[[str], bool]]) -> Vectors:
         """`hidden` has a test of words for each person who hides some."""
@@ -70,7 +76,7 @@ class KeywordVectors:
             *(self._is_wide, self._is_answered, self.today),
         )
         room = int(self.usage.people[people, TERMS].sum())
-        found = gather_evidence(table, context, people, room, self._min_writers)
+        found = self._gatherer.gather(table, context, people, room)
         evidence = Ragged(found.bounds, found.rows)
         if hiding := [row for row, person in enumerate(people.tolist()) if person in hidden]:
             is_hidden = np.zeros(len(evidence.values), np.bool_)
@@ -88,16 +94,39 @@ class KeywordVectors:
         shown, correspondents = self._shown(evidence), self._correspondents(people)
         return Vectors(summaries, Ragged(evidence.bounds, entries), shown, correspondents)
 
-    def _with_moved_terms(self) -> Indices:
+    def _moved_terms(self) -> Mask:
         is_wide = self.usage.is_wide()
-        now = specificity(self.usage.visible()[:, 1], self.writers)
-        moved = (is_wide != grown(self._is_wide, len(now))) | (
-            now != grown(self._specificity, len(now))
+        documents, writers = self.usage.visible().T
+        now, was_wide = specificity(writers, self.writers), grown(self._is_wide, len(is_wide))
+        # A term with no visible use is in no vector, whatever its specificity.
+        moved = (is_wide != was_wide) | (now != grown(self._specificity, len(now))) & (
+            documents > 0
         )
-        # A term that is not wide, and that nobody used in public, is in no vector.
-        moved &= is_wide | grown(self._is_wide, len(now)) | (self.usage.visible()[:, 0] > 0)
         self._is_wide, self._specificity = is_wide, now
-        return self.documents.holding(np.append(moved, False)[self.terms.term_of])
+        return np.asarray(moved)
+
+    def _holders(self, terms: Mask, known: Indices) -> Indices:
+        """Those, beside the `known`, with enough documents to have one of the marked terms."""
+        table, term_of = self.documents.table, self.terms.term_of
+        is_marked = np.append(terms, False)[term_of]
+        holding = self.documents.holding(is_marked)
+        bounds, links = spans(table.people_bounds, holding)
+        is_other = np.ones(len(table.last_link), np.int32)
+        is_other[known] = 0
+        others = is_other[table.people[links]], table.people[links], bounds
+        people = sparse.csr_array(others, (len(holding), len(is_other)))
+        people.eliminate_zeros()
+        rows = np.flatnonzero(np.diff(people.indptr))
+        bounds, uses = spans(table.use_bounds, holding[rows])
+        # One public document may be enough.
+        worth = np.where(table.facts["public"][holding[rows]], MESSAGES_TO_SHOW, 1)
+        words = table.words[uses]
+        marked = is_marked[words] * np.repeat(worth, np.diff(bounds)), term_of[words], bounds
+        counts = sparse.csr_array(marked, (len(rows), len(terms)))
+        counts.eliminate_zeros()
+        messages = sparse.coo_array(people[rows].T @ counts)
+        may_have = may_show(messages.data, CORRESPONDENTS_TO_SHOW, self._min_writers)
+        return np.unique(messages.row[may_have])
 
     def _by_moved_senders(self) -> Indices:
         is_answered = self.usage.people[:, RECEIVED] > 0
@@ -156,16 +185,17 @@ def _weight_codes(sums: Array) -> Array:
     return to_codes((sums / (SCALE * USE_SCALE)) ** weights.SATURATION)
 
 
-@kernel()
 def _mark_largest(bounds: Indices, scores: Array, count: int) -> Mask:
-    """The `count` largest of each row. Of equal ones, the first."""
+    """The `count` largest of each row. Of equal ones, the first.
+
+    >>> _mark_largest(np.array([0, 1, 4]), np.array([1, 5, 5, 7]), 2).tolist()
+    [True, True, False, True]
+    """
     marks = np.ones(len(scores), np.bool_)
-    for row in range(len(bounds) - 1):
-        start, end = bounds[row], bounds[row + 1]
+    for start, end in pairwise(bounds.tolist()):
         if end - start > count:
-            least = np.partition(scores[start:end], end - start - count)[end - start - count]
-            draws = count - np.count_nonzero(scores[start:end] > least)
-            for at in range(start, end):
-                marks[at] = scores[at] > least or (scores[at] == least and draws > 0)
-                draws -= scores[at] == least
+            row = scores[start:end]
+            least = np.partition(row, -count)[-count]
+            marks[start:end] = is_above = row > least
+            marks[start + np.flatnonzero(row == least)[: count - np.count_nonzero(is_above)]] = True
     return marks

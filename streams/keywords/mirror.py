@@ -14,6 +14,7 @@ from tiecast.models.keywords.terms import Terms
 from tiecast.models.keywords.vectors import KeywordVectors
 from tiecast.models.model import Model
 from tiecast.models.privacy.interests import WORDS_PER_TOPIC, TopicMatcher, covers
+from tiecast.models.text.bags import Bags
 from tiecast.models.text.lexicon import Document, Lexicon
 from tiecast.state.changelog import Changes
 from tiecast.state.keywords.index import scan_names
@@ -167,14 +168,15 @@ class Mirror:
         involved = np.concatenate([documents.of_people(np.array([number])), *self._added])
         self._reread("messages", filter(None, self.people.named(documents.authors(involved))))
 
+    def _terms_of(self, contents: Sequence[bytes | str]) -> Bags:
+        """A thread repeats its subject, and a file has many readers, so each is unpacked once."""
+        different = Index(dict.fromkeys(contents))
+        bags = self._model.terms(self._lexicon.unpack(different.names))
+        return bags.take(different.number(contents))
+
     def _append(self, found: Sequence[tuple[str, Found]]) -> Indices:
-        bodies, subjects = (
-            self._model.terms(self._lexicon.unpack(contents))
-            for contents in (
-                [one.body for _, one in found],
-                [one.subject or self._no_words for _, one in found],
-            )
-        )
+        bodies = self._terms_of([one.body for _, one in found])
+        subjects = self._terms_of([one.subject or self._no_words for _, one in found])
         uses = self.keywords.terms.uses(bodies, subjects)
         people = list(chain.from_iterable((author, *one.recipients) for author, one in found))
         bounds = np.cumsum([0, *(1 + len(one.recipients) for _, one in found)])

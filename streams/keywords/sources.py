@@ -1,6 +1,6 @@
 """Reading the documents behind keywords: messages, public bookmarks and files, confirmations."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import Literal, NamedTuple
 
 from xxhash import xxh3_64_intdigest
@@ -36,7 +36,7 @@ class Found(NamedTuple):
 
 
 def read_source(
-    store: Store, source: Source, wanted: Mapping[str, float], window: int, lists: Collection[str]
+    store: Store, source: Source, wanted: Mapping[str, float], window: int, lists: Set[str]
 ) -> list[list[Found]]:
     """Each person's documents, latest first; of messages, those from the time given on."""
     people = list(wanted)
@@ -45,7 +45,9 @@ def read_source(
             [
                 Found(
                     *(one.time, one.digest, REPLY if one.reply else MESSAGE, one.public),
-                    [name for name in one.recipients if name not in lists],
+                    one.recipients
+                    if lists.isdisjoint(one.recipients)
+                    else [name for name in one.recipients if name not in lists],
                     *(one.bag, one.subject),
                 )
                 for one in messages

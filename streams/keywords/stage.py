@@ -15,7 +15,7 @@ _PEOPLE_PER_READ = 500
 # Nobody waits on a replay. Live, a commit must not keep a lookup waiting.
 _TERMS_PER_COMMIT, _TERMS_PER_LIVE_COMMIT = 2_000_000, 200_000
 # Resting between rounds lets one person's changes merge, and leaves the processor to other stages.
-_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 8, 1.5
+_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 8, 4.0
 
 
 class Keywords(Follower):

@@ -98,8 +98,8 @@ def test_private_uses_add_nothing_to_a_public_one_unless_they_qualify(client_of)
 
 
 def test_a_match_says_why(firm):
-    first, *_ = firm.who("Our turbine ledgers")
-    assert (first.person, first.score) == ("bob@lab.corp.org", 1)
+    [first] = firm.who("Our turbine ledgers", role="manager")
+    assert sum(one.share for one in first.evidence) == pytest.approx(1)
     assert {(one.keyword, one.written, one.received, one.last) for one in first.evidence} == {
         ("turbine", 3, 0, "2020-09-13"),
         ("ledgers", 3, 0, "2020-09-13"),

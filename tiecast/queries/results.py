@@ -23,6 +23,7 @@ class Topic(Struct, frozen=True, omit_defaults=True):
     keywords: list[str]
     weights: list[float]
     hidden: bool = False
+    generic: bool = False  # vague or everyone's, and so in few profiles
 
 
 class Tie(Struct, frozen=True):
