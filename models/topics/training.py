@@ -109,7 +109,11 @@ def train_topics(
             *(weights, counts, uses[:, fit_for_labels]),
         ),
         floors=topic_floors(
-            [top.tolist() for top, _ in model.top_terms], counts, weights, corpus.writers
+            [top.tolist() for top, _ in model.top_terms],
+            counts,
+            weights,
+            corpus.writers,
+            vocabulary.words,
         ),
     )
     on_progress(1.0)
