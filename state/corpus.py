@@ -50,8 +50,8 @@ def read_corpus(store: Store, lexicon: Lexicon, limit: int) -> Corpus:
         writers,
         np.array([entry.private for entry in entries], np.bool_),
         people.rows([entry.recipients for entry in entries]),
-        _name_words(name for name in shown if len(name.split()) <= _MOST_WORDS_IN_A_NAME),
-        _name_words(part for address in addresses for part in address.groups()),
+        name_words(name for name in shown if len(name.split()) <= _MOST_WORDS_IN_A_NAME),
+        name_words(part for address in addresses for part in address.groups()),
     )
 
 
@@ -63,7 +63,7 @@ def read_contents(reader: Reader, person: str) -> list[str | bytes]:
     return [*(one.bag for one in mails), *(post.content for post in posts), *bags]
 
 
-def _name_words(names: Iterable[str]) -> list[str]:
+def name_words(names: Iterable[str]) -> list[str]:
     """The words that bags would have for some names."""
     return list(Lexicon().read([Document(terms=dict.fromkeys(names, 1))]).counts(0))
 

@@ -19,6 +19,7 @@ def begin_upgrade(transaction: Transaction) -> None:
     if about["format"] == 1:
         if about["shape"]["min_writers"] == _OLD_MIN_WRITERS:
             del about["shape"]["min_writers"]
+        about["shape"]["upgraded_from"] = 1
         about |= {"format": FORMAT_VERSION, "upgrading": True}
         transaction.write("SET", transaction.keys.about, msgspec.json.encode(about))
         transaction.start_generation()

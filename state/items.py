@@ -71,7 +71,7 @@ def seen_key(person: str) -> str:
 
 
 def unwanted_key(person: str) -> str:
-    """What someone dismissed, and what is about an interest that they hid, not told apart."""
+    """What someone dismissed, and their own items about a hidden interest, not told apart."""
     return f"items:unwanted:{person}"
 
 

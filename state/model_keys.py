@@ -1,6 +1,5 @@
 """The model in Redis, and the published keywords of its topics."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import msgspec
@@ -141,17 +140,9 @@ def sensitive_terms(reader: Reader, model: "Model") -> list[int]:
     """Those that may come from private content, and that the store now holds to be sensitive."""
     if not (topics := model.topics):
         return []
+    terms = SensitiveTerms(read_extra_sensitive(reader), reader.settings.allow_sensitive)
     private = topics.showable[~topics.is_public_only[topics.showable]].tolist()
-    rules = tuple(read_extra_sensitive(reader)), reader.settings.allow_sensitive
-    return [private[at] for at in _sensitive(tuple(topics.words[term] for term in private), *rules)]
-
-
-@lru_cache(4)
-def _sensitive(
-    words: tuple[str, ...], extra: tuple[str, ...], allowed: tuple[str, ...]
-) -> list[int]:
-    terms = SensitiveTerms(extra, allowed)
-    return [at for at, word in enumerate(words) if terms.is_sensitive(word)]
+    return [term for term in private if terms.is_sensitive(topics.words[term])]
 
 
 def _decoded(packed: object) -> "Edits":

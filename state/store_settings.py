@@ -29,6 +29,8 @@ class StoreSettings(msgspec.Struct, frozen=True, kw_only=True):
     keep_automatic: bool = False
     # Tells a wrong secret from the right one; None where names are not hashed.
     secret_check: str | None = None
+    # The format that the store was made in, if it was upgraded. Its older mail gives no keywords.
+    upgraded_from: int | None = None
 
 
 # What these decide is derived from stored state, so it can be worked out again.

@@ -84,7 +84,7 @@ def _read(
                 while more:
                     if at == end or shift > 56:
                         return -1
-                    number |= int(np.int64(packed[at]) & 127) << shift
+                    number |= (np.int64(packed[at]) & 127) << shift
                     more, shift, at = packed[at] >= 128, shift + 7, at + 1
                 numbers[found, side] = number
             found += 1

@@ -1,4 +1,4 @@
-"""Words and topics that say little about anyone: general words, and generic topics.
+"""Words and topics that say little about anyone: general words, and vague or everyone's topics.
 
 A small corpus cannot tell them from its subjects, and so has none.
 """
@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from tiecast.models.arrays import Floats, Indices, Mask
-from tiecast.models.text.stop_words import word_list
 from tiecast.models.topics.gibbs import GibbsSampler
 from tiecast.models.topics.sampling import as_shares
 
@@ -27,7 +26,6 @@ _REGULAR_WRITER, _LEAST_WRITERS = 10, 20  # documents, and people
 _EVERYONES = 0.5  # how even regular writers' shares are: 1 if equal, 1/n if one in n has it all
 # To stand out: this many times the usual share and more than most writers have, or half of all.
 _TIMES_USUAL, _MOST_WRITERS, _HIGHEST_FLOOR = 5, 0.95, 0.5
-_MARKUP, _MARKUP_WORDS = word_list("markup"), 3  # of the top five
 NEVER = 2.0
 
 
@@ -53,7 +51,6 @@ def topic_floors(
     counts: sparse.csr_array,
     weights: sparse.csr_array,
     writers: Indices,
-    words: list[str],
 ) -> list[float]:
     """For each topic, the share of a person's interests from which a profile shows it."""
     if counts.shape[0] < _DOCUMENTS_TO_TELL_TOPICS or len(top_terms) < _LEAST_TOPICS:
@@ -70,8 +67,6 @@ def topic_floors(
         )
     scores = coherence(top_terms, counts[:: -(-counts.shape[0] // _DOCUMENTS_FOR_COHERENCE)])
     floors[scores < min(_COHERENT, np.quantile(scores, _MOST_VAGUE))] = NEVER
-    markup = [sum(words[term] in _MARKUP for term in terms[:5]) for terms in top_terms]
-    floors[np.array(markup) >= _MARKUP_WORDS] = NEVER
     return [float(floor) for floor in floors.round(4)]
 
 

@@ -109,11 +109,7 @@ def train_topics(
             *(weights, counts, uses[:, fit_for_labels]),
         ),
         floors=topic_floors(
-            [top.tolist() for top, _ in model.top_terms],
-            counts,
-            weights,
-            corpus.writers,
-            vocabulary.words,
+            [top.tolist() for top, _ in model.top_terms], counts, weights, corpus.writers
         ),
     )
     on_progress(1.0)

@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
 from tiecast.models.model import Model
-from tiecast.models.privacy.interests import phrases_of
+from tiecast.models.privacy.interests import covers
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.state.catalogue import MILLION, Listing, relist
 from tiecast.state.changelog import Changes
@@ -21,6 +21,7 @@ from tiecast.state.items import (
     newest_key,
     read_documents,
     read_first,
+    seen_key,
     topic_items_key,
     unwanted_key,
     word_key,
@@ -31,7 +32,7 @@ from tiecast.state.preferences import Preferences, read_preferences, scan_prefer
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
 from tiecast.streams.catalogue.descriptions import describe
-from tiecast.streams.catalogue.holdings import Holdings, Touched
+from tiecast.streams.catalogue.holdings import Holders, Holdings, Touched
 
 _TERMS_FOR_HALF_WEIGHT = 3
 
@@ -75,8 +76,7 @@ class ItemLister:
             return []
         preferences = read_preferences(self._store, people)
         self._unwanted.update(dict(zip(people, preferences, strict=True)))
-        stems = {min(stems) for one in preferences for stems in _hidden_phrases(one)}
-        keys = [*map(unwanted_key, people), *(word_key(k, stem) for k in KINDS for stem in stems)]
+        keys = [*map(unwanted_key, people), *map(seen_key, people)]
         items = sorted({item for some in read_first(self._store, keys) for item in some})
         found = read_documents(self._store, items).values()
         return [
@@ -93,8 +93,10 @@ class ItemLister:
         holders = {name: some for name in names if (some := self.holdings.holders(name))}
         documents = describe(self._store, model, self._lexicon, holders)
         ids = {name: item_id(name) for name in names}
-        listings = {name: self._listing(ids[name], documents.get(name)) for name in names}
-        relist(transaction, "items", listings)
+        listings = {
+            name: self._listing(ids[name], one, holders[name]) for name, one in documents.items()
+        }
+        relist(transaction, "items", {name: listings.get(name, {}) for name in names})
         write_documents(transaction, {ids[name]: documents.get(name) for name in names})
         write_holders(
             transaction,
@@ -104,15 +106,13 @@ class ItemLister:
         for name in names:
             self._changed.pop(name, None)
 
-    def _listing(self, item: str, document: ItemDocument | None) -> Listing:
-        if document is None:
-            return {}
+    def _listing(self, item: str, document: ItemDocument, holders: Holders) -> Listing:
         kind, terms = document.kind, document.terms
         # In steps, so that one more holder seldom rewrites the item under each of its words.
         boost = MILLION * document.holders.bit_length()
         by_id = {word_key(kind, stem): round(weight * boost) for stem, weight in terms.items()}
         by_id |= {POPULAR: document.holders, newest_key(kind): math.floor(document.time)}
-        by_id |= dict.fromkeys(map(unwanted_key, self._unwanted.by_whom(document)), 0)
+        by_id |= dict.fromkeys(map(unwanted_key, self._unwanted.by_whom(document, holders)), 0)
         scale = MILLION * math.log2(1 + document.holders) * len(terms)
         scale /= len(terms) + _TERMS_FOR_HALF_WEIGHT
         by_topic = {
@@ -124,36 +124,29 @@ class ItemLister:
 
 
 class Unwanted:
-    """Who dismissed an item, or hid an interest that it is about.
+    """Who dismissed an item, or holds it and hid an interest that it is about.
 
-    An app may not read preferences, so the catalogue publishes their effect and not their words.
+    An app may not read preferences, so the catalogue publishes this much of their effect. A list
+    of all the items about a hidden interest would give the interest away.
     """
 
-    def __init__(self, preferences: dict[str, Preferences]) -> None:
+    def __init__(self, preferences: Mapping[str, Preferences]) -> None:
         self._preferences: dict[str, Preferences] = {}
-        self._by_address: dict[str, set[str]] = defaultdict(set)
-        # A hidden phrase is filed under the least of its stems.
-        self._by_stem: dict[str, set[tuple[str, frozenset[str]]]] = defaultdict(set)
+        self._dismissers: dict[str, set[str]] = defaultdict(set)
         self.update(preferences)
 
-    def update(self, preferences: dict[str, Preferences]) -> None:
+    def update(self, preferences: Mapping[str, Preferences]) -> None:
         for person, new in preferences.items():
-            old = self._preferences.get(person, Preferences())
-            self._preferences[person] = new
-            for one, change in (old, set.discard), (new, set.add):
-                for address in one.dismissed:
-                    change(self._by_address[address], person)
-                for stems in _hidden_phrases(one):
-                    change(self._by_stem[min(stems)], (person, stems))
+            for address in self._preferences.get(person, new).dismissed:
+                self._dismissers[address].discard(person)
+            for address in new.dismissed:
+                self._dismissers[address].add(person)
+        self._preferences.update(preferences)
 
-    def by_whom(self, item: ItemDocument) -> list[str]:
-        people = set(self._by_address.get(item.address, ()))
-        for stem in self._by_stem.keys() & item.terms.keys() if self._by_stem else ():
-            people.update(
-                person for person, stems in self._by_stem[stem] if stems <= item.terms.keys()
-            )
-        return sorted(people)
-
-
-def _hidden_phrases(preferences: Preferences) -> list[frozenset[str]]:
-    return [stems for interest in preferences.hidden for stems in phrases_of(interest)]
+    def by_whom(self, item: ItemDocument, holders: Holders) -> list[str]:
+        hiders = (
+            person
+            for person in self._preferences.keys() & holders.keys()
+            if covers(self._preferences[person].hidden, " ".join(item.words))
+        )
+        return sorted({*hiders, *self._dismissers.get(item.address, ())})

@@ -75,6 +75,8 @@ class Catalogue(Follower):
     def absorb(self, changes: Changes) -> None:
         self._queues["people"].add(_people_in(changes))
         self._queues["items"].add(self._items.absorb(changes))
+        if changes.settings:  # such as which terms are too sensitive to find people by
+            self._queues["people"].backlog.update(dict.fromkeys(read_people(self.store)))
         if self._terms_version != self.model.terms_version:
             self._terms_version = self.model.terms_version
             self._queues["items"].backlog.update(dict.fromkeys(self._items.holdings.listed()))

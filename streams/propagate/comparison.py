@@ -50,7 +50,7 @@ def distance_from(document: bytes | None, new: Profile | None, *, exactly: bool)
 def _list_distance(old: Sequence[Any], new: Sequence[Any], subject: Callable[[Any], Any]) -> float:
     """The cost of restoring the old scores, and of shrinking the unlisted rest to stay below them.
 
-    The rest also gives or takes whatever keeps the sum at 1.
+    It counts twice, since the vector must still sum to 1.
 
     >>> from tiecast.state.profiles import Term
     >>> _list_distance([Term("gas", 0.25)], [Term("gas", 0.5)], _term)
@@ -63,6 +63,6 @@ def _list_distance(old: Sequence[Any], new: Sequence[Any], subject: Callable[[An
     if len(old) != len(new) or None in aligned:
         return math.inf
     shrinkage = 1 - old[-1].score / scores[-1] if scores[-1] > old[-1].score else 0
-    moved, rest = sum(map(abs, map(sub, aligned, scores))), 1 - sum(scores)
-    imbalance = abs(1 - sum(before.values()) - rest)
-    return float(moved + imbalance + 2 * shrinkage * max(rest, 0))
+    return float(
+        2 * (sum(map(abs, map(sub, aligned, scores))) + shrinkage * max(1 - sum(scores), 0))
+    )

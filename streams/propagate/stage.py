@@ -28,7 +28,7 @@ _SECONDS_BETWEEN_SAVES = 10
 # Up to here, starting afresh takes a replay under a second, and makes its result exact.
 _FEW_PEOPLE = 10_000
 # A profile that an earlier owner wrote stays if it has used no more of the tolerance than this.
-_INHERITED_SHARE = 0.9
+_INHERITED_SHARE = 0.7
 
 
 class Propagator(Follower):

@@ -1,7 +1,5 @@
 """Taking what rested on a forgotten person out of what a model shows, without training it again."""
 
-import re
-import unicodedata
 from collections.abc import Collection, Iterable
 
 import numpy as np
@@ -11,12 +9,11 @@ from tiecast.models.privacy.circles import people_needed
 from tiecast.models.text.languages import stems_of
 from tiecast.models.text.lexicon import Lexicon
 from tiecast.models.text.spellings import hashes_of
-from tiecast.models.text.stop_words import STOP_WORDS
 from tiecast.models.topics.corpus import Rules, weigh_evidence
 from tiecast.models.topics.edits import Edits
 from tiecast.models.topics.topic_model import TopicModel
 from tiecast.models.topics.training import documents_needed
-from tiecast.state.corpus import read_contents, read_corpus
+from tiecast.state.corpus import name_words, read_contents, read_corpus
 from tiecast.state.model_keys import KEYWORDS
 from tiecast.state.redis.store import Store
 from tiecast.state.redis.transaction import Transaction
@@ -28,11 +25,10 @@ _WRITERS_OF_AN_ORDINARY_WORD = 50
 
 def note_forgetting(transaction: Transaction, person: str, names: Iterable[str] = ()) -> None:
     """Call it before erasing the person's documents. `names` are addresses and display names."""
-    contents = read_contents(transaction, person)
-    words = Lexicon().unpack(contents).spellings.words if contents else []
-    clear = " ".join(name.partition("@")[0] for name in names if not name.startswith("#"))
-    parts = re.findall(r"[^\W_]{2,}", unicodedata.normalize("NFKC", clear).lower())
-    named = [part for part in parts if part.isalpha() and part not in STOP_WORDS]
+    words = Lexicon().unpack(read_contents(transaction, person)).spellings.words
+    named = name_words(
+        name.partition("@")[0].replace("_", " ") for name in names if not name.startswith("#")
+    )
     # Training may have seen more of a busy writer's mail than is still stored.
     is_partial = count_samples(transaction, [person])[0] >= SAMPLE_SIZE
     stems = hashes_of(stems_of(words)).tolist()

@@ -11,7 +11,7 @@ from tiecast.streams.catalogue.descriptions import describe
 from tiecast.streams.catalogue.stage import Catalogue
 from tiecast.streams.replay import settle
 
-PUBLISHED = "names", "alike", "who:*", "items:*", "seen:*"
+PUBLISHED = "names", "alike", "who:t*", "items:*", "seen:*"
 
 
 def listed(store):

@@ -8,6 +8,7 @@ from tiecast import Client
 from tiecast.errors import InputError
 from tiecast.models.model import Model
 from tiecast.models.topics.topic_model import TopicModel
+from tiecast.state.items import item_id
 from tiecast.state.model_keys import adopt
 from tiecast.streams.catalogue import stage
 from tiecast.streams.replay import settle
@@ -67,7 +68,7 @@ def test_a_digest_comes_from_public_threads_alone(client_of):
         ("Linker errors", 2),
         ("Linker warnings", 1),
     ]
-    for since in now, datetime.fromtimestamp(now, UTC), datetime(2023, 11, 14):
+    for since in now, "2023-11-14", datetime.fromtimestamp(now, UTC), datetime(2023, 11, 14):
         assert set(why(client.recommend("ann", since=since))) == {"t3", "manual"}
     assert set(why(client.recommend("ann", exclude=["t3", "manual"]))) == {"t2"}
 
@@ -81,9 +82,8 @@ def test_what_is_dismissed_or_hidden_stays_out_until_it_is_restored(client_of):
     found = client.recommend("ann")
     assert set(why(found)) == {"bread", "chess", "minutes.odt"}
     assert {reason.signal for one in found for reason in one.reasons} == {"popular"}
-    assert "sail" not in repr(
-        client.store.redis.zrange(client.store.keys.public("items:unwanted:ann"), 0, -1)
-    )
+    readable = client.store.redis.zrange(client.store.keys.public("items:unwanted:ann"), 0, -1)
+    assert readable == [item_id("page:knots").encode()]
     add(client.store, [event("preference", user="ann", reset=["sail"])])
     assert set(why(client.recommend("ann"))) == {"bread", "tides", "masts"}
 

@@ -20,6 +20,7 @@ from tests.live.deployment import Deployment
 from tests.live.processes import RedisServer, Sentinel, run_tiecast
 from tests.live.samples import write_raw
 from tiecast.state.redis.store import Store
+from tiecast.state.rejections import read_rejections
 from tiecast.state.tallies import read_counts
 from tiecast.streams.events import encode
 from tiecast.streams.generate import Organisation
@@ -175,7 +176,7 @@ def fault_run(folder, address, kafka, history, model, faults, seed, report=lambd
             report(f"{number + 1} {fault}")
         deployment.wait_until_settled()
         valid = run.poison_sent & {json.dumps(one).encode() for one in poison.VALID.values()}
-        assert read_counts(deployment.store)["rejected"] >= len(run.poison_sent - valid)
+        assert len(read_rejections(deployment.store)) >= len(run.poison_sent - valid)
         (folder / "poison.jsonl").write_bytes(b"".join(one + b"\n" for one in sorted(valid)))
         files = [history, folder / "poison.jsonl"] if valid else [history]
         deployment.run("replay", *files, namespace="clean", kafka="")

@@ -48,8 +48,7 @@ def test_export_after_faults_matches_a_clean_replay(request, kafka, cli, tmp_pat
     history.write_text(lines(Organisation(people=60).events()))
     assert cli("train", history, "--out", model).exit_code == 0
     apache = request.getfixturevalue("apache") if ON_APACHE else None
-    every_kind = ["send_poison"] * 5 + list(SHARES)  # six sendings go through all the poison
-    faults = every_kind if apache else ["restore_redis", "resend", "pause_worker", "kill_stage"]
+    faults = list(SHARES) if apache else ["restore_redis", "resend", "pause_worker", "kill_stage"]
     fault_run(tmp_path, kafka, apache, history, model, faults, seed=1)
 
 

@@ -101,15 +101,14 @@ def test_general_words_are_those_of_no_subject():
     assert np.flatnonzero(general_terms(counts, writers, counts)).tolist() == [*range(240, 250)]
 
 
-def test_everyones_topic_needs_a_high_share_and_vague_or_markup_ones_never_show():
+def test_everyones_topic_needs_a_high_share_and_a_vague_one_is_never_shown():
     counts, writers = office()
     tops = [[*range(first, first + 10)] for first in range(0, 240, 10)]
-    tops[22], tops[23] = tops[1], [*range(0, 100, 10)]
+    tops[22], tops[23] = tops[0], [*range(0, 100, 10)]
     weights = np.eye(24)[writers % 24]
     weights[:, 22] += 0.08
-    words = ["const", "char", "void", "struct"] + ["gas"] * 246
-    floors = topic_floors(tops, counts, sparse.csr_array(weights), writers, words)
-    assert (floors[0], set(floors[1:22]), floors[23]) == (NEVER, {0}, NEVER)
+    floors = topic_floors(tops, counts, sparse.csr_array(weights), writers)
+    assert (set(floors[:22]), floors[23]) == ({0}, NEVER)
     assert 0.3 < floors[22] <= 0.5
 
     model = TopicModel(["gas", "memo", "etc"], sparse.eye_array(3), notes=Notes(floors=[0, 0.4, 2]))

@@ -1,6 +1,6 @@
 """Three reasons to expect that someone wants an item: its words, its holders, and their contacts.
 
-Each reads a bounded part of the catalogue, so a query costs the same in a store of any size.
+Each reads a bounded part of the catalogue, so a query's cost does not grow with it.
 docs/recommend.md has the equations, and how the constants were chosen.
 """
 
@@ -154,7 +154,7 @@ class CoHolders:
             sizes, weight = Counter(map(bands.get, items)), self._weights[other]
             rates = [5 * shared[band] / (sizes[band] + 8) for band in range(len(_BANDS) + 1)]
             for item in items.keys() & bands.keys():
-                scores[item] += weight + rates[bands[item]] / math.sqrt(holders[item])
+                scores[item] += weight + rates[bands[item]] / holders[item]
         # A popular item gains from every neighbour. That misleads if the person's own are rare.
         usual = fmean([math.log(2), *(math.log(one.holders) for one in self._own.values())])
         scale = 0.11 * math.exp(3.2 * usual)

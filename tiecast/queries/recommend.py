@@ -4,15 +4,17 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from itertools import islice
 
 import msgspec
 from redis.exceptions import NoPermissionError
 
-from tiecast.errors import InputError
+from tiecast.errors import InputError, InvalidEventError
 from tiecast.models.clock import SECONDS_PER_DAY
+from tiecast.models.privacy.interests import covers
 from tiecast.queries.item_signals import NEWEST_ITEMS, CoHolders, Contacts, Scores, Words, best
+from tiecast.queries.lookups import read_topics
 from tiecast.queries.ranked import DEEPENING, best_first, cut
 from tiecast.queries.results import Reason, Recommendation, Recommendations, Signal
 from tiecast.state.items import (
@@ -33,10 +35,13 @@ from tiecast.state.items import (
     topic_items_key,
     unwanted_key,
 )
+from tiecast.state.preferences import read_preferences
 from tiecast.state.profiles import Profile
 from tiecast.state.redis.store import Store
+from tiecast.streams.events import epoch_seconds
 
 _DEPTH = 100  # candidates from each signal, at first
+_NEWEST_SINCE, _NEWEST_THREADS = 1_000, 300  # candidates whatever their words
 _TOPIC_WEIGHT = 0.2  # of a topic's match, against the cosine of the words
 _THREAD_HALF_WEIGHT_SECONDS = 30 * SECONDS_PER_DAY
 _WORDS_IN_A_REASON = 3
@@ -57,7 +62,8 @@ def recommend_items(
 
 def items_of_topic(store: Store, model: str, topic: int, wanted: slice) -> list[Recommendation]:
     scores = dict(cut(_by_topics(store, model, {topic: 1.0}), wanted))
-    reasons = [Reason("topic", 1.0, f"in topic {topic}")]
+    topics = read_topics(store, model, range(topic, topic + 1))
+    reasons = [Reason("topic", 1.0, f"in the topic {one.label}") for one in topics]
     return [
         _recommendation(document, scores[item], topic, reasons)
         for item, document in read_documents(store, scores).items()
@@ -71,7 +77,7 @@ class Scope:
         self,
         store: Store,
         person: str,
-        since: float | datetime | None,
+        since: float | str | datetime | None,
         kind: Kind | None,
         exclude: Iterable[str],
     ) -> None:
@@ -83,6 +89,18 @@ class Scope:
         self.sizes = {one: size for one, size in sizes if size}
         self.kinds = [one for one in self.sizes if kind in (None, one)]
         self._excluded = {item_id(item_name(k, address)) for address in exclude for k in self.kinds}
+        self._hidden: tuple[str, ...] = ()
+        with suppress(NoPermissionError):
+            self._hidden = read_preferences(store, [person])[0].hidden
+
+    def documents(self, items: Collection[str]) -> dict[str, ItemDocument]:
+        """Of those items that are allowed, and not about a hidden interest."""
+        return {
+            item: one
+            for item, one in read_documents(self.store, self.allowed(items)).items()
+            if one.time >= self.since
+            and not (self._hidden and covers(self._hidden, " ".join(one.words)))
+        }
 
     def allowed(self, items: Collection[str]) -> set[str]:
         store, left = self.store, set(items) - self._excluded
@@ -143,11 +161,11 @@ class Recommender:
         tried: set[str] = set()
         while new := find(depth) - tried:
             tried |= new
-            documents = read_documents(self._store, scope.allowed(new))
+            documents = scope.documents(new)
             parts = {item: weigh(item, one) for item, one in documents.items()}
             scores = self._aged({item: sum(one.values()) for item, one in parts.items()}, documents)
             for item in best(scores, len(scores)):
-                if scores[item] > 0 and documents[item].time >= scope.since:
+                if scores[item] > 0:
                     ceiling = min(ceiling, scores[item])
                     yield self._explained(item, documents[item], ceiling, parts[item])
             depth *= DEEPENING
@@ -168,10 +186,10 @@ class Recommender:
         topics = {topic: one.score for topic, one in self._interests.items()}
         found.update(dict(islice(_by_topics(store, self._profile.model, topics), depth // 4)))
         # The lists by word put the most held first, and would bury what is new.
-        if scope.since > -math.inf:
-            found.update(read_newest(store, scope.kinds, scope.since - 1, 10 * depth))
-        elif "thread" in scope.kinds:
-            found.update(read_newest(store, ["thread"], -math.inf, 3 * depth))
+        if depth == _DEPTH and scope.since > -math.inf:
+            found.update(read_newest(store, scope.kinds, scope.since - 1, _NEWEST_SINCE))
+        elif depth == _DEPTH and "thread" in scope.kinds:
+            found.update(read_newest(store, ["thread"], -math.inf, _NEWEST_THREADS))
         return found
 
     def _popular(self, depth: int) -> set[str]:
@@ -268,10 +286,11 @@ def _recommendation(
     return Recommendation(*shown, topic, item.time, item.holders, reasons)
 
 
-def _seconds(since: float | datetime | None) -> float:
-    """A datetime without a zone is in UTC, as in an event."""
-    if isinstance(since, datetime):
-        return since.replace(tzinfo=since.tzinfo or UTC).timestamp()
-    if since is not None and not (isinstance(since, int | float) and math.isfinite(since)):
-        raise InputError("`since` must be a datetime, or seconds since 1970")
-    return -math.inf if since is None else since
+def _seconds(since: float | str | datetime | None) -> float:
+    """Read as an event's time is."""
+    if since is None:
+        return -math.inf
+    try:
+        return epoch_seconds(since.isoformat() if isinstance(since, date) else since)
+    except InvalidEventError:
+        raise InputError("`since` must be a date, such as 2024-03-01, or epoch seconds") from None
