@@ -6,7 +6,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.apps.office import GAS, MODEL, add, bookmark, build, event, names, opened, tie
+from tests.apps.office import GAS, GOLF, MODEL, add, bookmark, build, event, names, opened, tie
 from tests.core.history import ingest
 from tiecast import Client, NotAllowedError
 from tiecast.errors import InputError
@@ -76,10 +76,15 @@ def test_a_private_word_needs_several_messages_with_three_people(firm):
     assert names(firm.who("turbines")) == ["ann@corp.org", "bob@lab.corp.org"]
     # cy wrote it often to two people, and dee once to four. Only a, who got all that, has it.
     assert names(firm.who("kayak")) == ["a"]
-    assert names(firm.who("golf")) == []
     assert keywords(firm, "cy@other.org") == keywords(firm, "dee") == []
     assert firm.why("cy@other.org", "kayak").evidence == []
     assert firm.rank("cy@other.org", ["kayak"])[0].keywords == []
+
+
+def test_a_word_that_is_nobodys_keyword_is_answered_by_its_topic(firm):
+    found = firm.who("golf")
+    assert names(found) == names(firm.who(GOLF)) != []
+    assert {(one.topic, one.written) for match in found for one in match.evidence} == {(GOLF, 0)}
 
 
 def test_a_public_use_shows_its_writer_and_unlocks_nothing(firm):

@@ -150,14 +150,11 @@ def who_command(
         raise click.UsageError("Give some words, or --topic.")
     matches = client.who(about, among=among or None, **rest)
     if not matches and isinstance(about, str) and is_for_people(as_json=False):
-        for line in _explain_nobody(client.topics_of(about)):
-            click.echo(printable(line), err=True)
+        hint = (
+            "A word finds those who used it in public, or in several messages with several people."
+        )
+        click.echo(hint, err=True)
     return matches
-
-
-def _explain_nobody(topics: list["Topic"]) -> Iterator[str]:
-    yield "A word finds those who used it in public, or in several messages with several people."
-    yield from (f"Try --topic {one.topic} ({one.label})." for one in topics)
 
 
 @click.command("similar")

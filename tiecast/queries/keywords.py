@@ -8,8 +8,8 @@ from scipy import sparse
 
 from tiecast.models.arrays import Array, Floats, Indices
 from tiecast.models.keywords.weights import (
-    TermIds,
     NORM_FLOOR,
+    TermIds,
     activity_factors,
     expert_factors,
     from_codes,
@@ -102,6 +102,7 @@ class KeywordMatches(Scores):
                 scores[people] = products * norms / (norms + NORM_FLOOR)
         found = scores > 0
         super().__init__(store, np.maximum(scores / (scores.max(initial=0) or 1), 1e-6) * found)
+        self.count = int(np.count_nonzero(found))
         self.least_score = float(self._scores[found].min(initial=1))
 
     def evidence(self, people: Sequence[str]) -> list[list[Evidence]]:

@@ -28,14 +28,17 @@ def of_words(store: Store, reader: "Interpreter", words: str, since: Time | None
     if since is not None:  # the lists have no dates
         return [keywords]
     subjects = _declared_subjects(words)
-    # Topics rest on private mail too, so they would find people by a word not shown for them.
-    if store.settings.min_writers == 1:
+    listed = ListMatches(store, subjects)
+    # Topics rest on private mail too, so beside keywords they would pass for uses of the word. They
+    # answer alone, as `who` by topic would, unless the thresholds are lifted.
+    if store.settings.min_writers == 1 or not (keywords.count or next(listed.best_first(), None)):
         shares = reader.topics_of(words)
         topics = read_topics(store, reader.model.version, shares)
         subjects |= _topic_subjects(
             (one, shares[one.topic] * keywords.least_score) for one in topics
         )
-    return [keywords, ListMatches(store, subjects)]
+        listed = ListMatches(store, subjects)
+    return [keywords, listed]
 
 
 def of_topic(store: Store, topic: Topic, since: Time | None) -> list[Matches]:
