@@ -179,7 +179,7 @@ def test_every_example_of_the_api_works(page, visit, client_of):
 
 
 def test_the_address_keeps_what_was_chosen_loaded_and_scrolled(page, visit, client_of):
-    crowd = [note(f"p{number:02}", golf=5 + number) for number in range(17)]
+    crowd = [note(f"p{number:02}", golf=5 + number) for number in range(12)]
     page.set_viewport_size({"width": 390, "height": 500})
     with visit(client_of(OFFICE + NAMED + crowd), "search?text=golf"):
         who = card(page, "Who knows about this")
@@ -187,10 +187,9 @@ def test_the_address_keeps_what_was_chosen_loaded_and_scrolled(page, visit, clie
         expect(who).to_contain_text("Nobody is called nobody")
         enter(page, "Nearest to", "Ann Falk")
         expect(page).to_have_url(re.compile("near=ann.falk"))
-        while button(who, "More").is_visible() or who.locator("li").count() <= 10:
-            rows = who.locator("li").count()
-            button(who, "More").click()
-            expect(who.locator("li")).not_to_have_count(rows)
+        expect(who.locator("li")).to_have_count(10)
+        button(who, "More").click()
+        expect(button(who, "More")).to_have_count(0)
         rows, last = who.locator("li").count(), who.locator("li").last
         last.get_by_role("link").first.click()
         expect(page.locator(".summary")).to_be_visible()

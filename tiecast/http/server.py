@@ -57,6 +57,7 @@ def serving(
         log_config=None,
         access_log=False,
         ws="none",
+        lifespan="off",
         timeout_graceful_shutdown=2 * _GRACE_SECONDS,
     )
     server = uvicorn.Server(config)

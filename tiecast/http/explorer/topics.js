@@ -16,13 +16,18 @@ function NoTopics() {
   `;
 }
 
+function Flags({ hidden, generic }) {
+  if (hidden) return html`<${Badge}>hidden<//>`;
+  return generic && html`<${Badge}>general: shown only for those who stand out in it<//>`;
+}
+
 export function Topics() {
   const pages = usePages("rows", "topics", { hidden: true }, { step: 60 });
   return html`
     <${Heading} title="Topics"><${Note}>Sets of words that are often used together, learned from what people write.<//><//>
     <${Paged} pages=${pages} keyOf=${(one) => one.topic} kind="tiles" empty=${html`<${NoTopics} />`}>
-      ${({ topic, label, keywords, hidden }) => html`<div class="card">
-        <a href=${href("topic", { topic })}><b>${label}</b></a> ${hidden && html`<${Badge}>hidden<//>`}
+      ${({ topic, label, keywords, ...flags }) => html`<div class="card">
+        <a href=${href("topic", { topic })}><b>${label}</b></a> <${Flags} ...${flags} />
         <${Note}>${keywords.slice(0, 12).join(" · ")}<//>
       </div>`}
     <//>
@@ -66,7 +71,7 @@ function Details({ found }) {
 export function Topic({ parameters }) {
   const answer = useGet("topic", { topic: parameters.get("topic") });
   return html`
-    <${Heading} title=${answer.data?.label ?? "Topic"}>${answer.data?.hidden && html`<${Badge}>hidden<//>`}<//>
+    <${Heading} title=${answer.data?.label ?? "Topic"}><${Flags} ...${answer.data} /><//>
     <${Loaded} answer=${answer}>${(found) => html`<${Details} found=${found} />`}<//>
   `;
 }
