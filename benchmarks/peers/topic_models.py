@@ -46,7 +46,8 @@ class Tomotopy:
     def infer(self, texts):
         words = [self.words_of(text) or ["nothing"] for text in texts]
         documents = list(map(self.lda.make_doc, words))
-        shares, _ = self.lda.infer(documents, iterations=self.SWEEPS, workers=1)
+        # Without `together` it copies the model for each document, which costs far more.
+        shares, _ = self.lda.infer(documents, iterations=self.SWEEPS, workers=1, together=True)
         return np.array(shares) * np.array(list(map(len, words)))[:, None]
 
     @classmethod

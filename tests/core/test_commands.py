@@ -145,7 +145,7 @@ def test_help_lists_every_command(cli):
         for value in vars(import_module(one.name)).values()
         if isinstance(value, click.Command)
     }
-    assert set(re.findall(r"^  ([a-z]+)  ", cli("--help").stdout, re.MULTILINE)) == defined
+    assert set(re.findall(r"^  ([a-z][a-z-]+)  ", cli("--help").stdout, re.MULTILINE)) == defined
 
 
 def test_a_terminated_command_takes_its_scratch_redis_along(tmp_path):

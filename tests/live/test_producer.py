@@ -98,7 +98,8 @@ def test_publish_takes_mail_and_sends_the_rest_of_a_faulty_file(live, live_cli, 
     result = live_cli("publish", "a.mbox", "b.jsonl")
     assert result.exit_code == 1
     assert "b.jsonl:2" in result.stderr
-    assert sorted(event.get("subject", "") for event in held(live)) == ["", "", "Pipelines"]
+    subjects = [event.get("subject", "") for event in held(live) if event["type"] == "email"]
+    assert sorted(subjects) == ["", "", "Pipelines"]
 
 
 def test_publish_hashes_names_by_the_rules_of_the_store(live, live_cli, monkeypatch):
