@@ -229,7 +229,7 @@ class Client(Controls):
         self,
         person: str,
         *,
-        since: float | datetime | None = None,
+        since: float | str | datetime | None = None,
         kind: Kind | None = None,
         exclude: Iterable[str] = (),
         use_ties: bool = True,

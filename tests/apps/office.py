@@ -71,7 +71,9 @@ def add(store, events, secret=None):
 
 
 def build(url, namespace, events, model=MODEL, **settings):
-    settings = Settings(redis=url, namespace=namespace, **{"min_support": 2, "min_writers": 1} | settings)
+    settings = Settings(
+        redis=url, namespace=namespace, **{"min_support": 2, "min_writers": 1} | settings
+    )
     store = settings.open_store(write=True)
     store.atomically(lambda transaction: adopt(transaction, model, pinned=True))
     add(store, events, settings.secret)

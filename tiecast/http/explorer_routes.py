@@ -57,7 +57,7 @@ def examples(client: Reader) -> Examples:
         return Examples([], [], [], None)
     popular = client.popular()
     topics = [client.topic(one.topic, popular.model) for one in popular.interests[:_EXAMPLES]]
-    subjects = [topic.keywords[0] for topic in topics if topic.keywords]
+    subjects = [topic.label.partition(",")[0] for topic in topics if not topic.generic]
     subjects += [one.term for one in popular.terms]
     known = [one.person for topic in topics for one in client.who(topic.topic, limit=1)]
     tags = [one.tag for one in client.tags.popular(limit=_EXAMPLES)]

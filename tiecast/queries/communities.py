@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from tiecast.models.communities import find_communities, membership
 from tiecast.queries.errors import NotFoundError, needing
+from tiecast.queries.lookups import all_topics
 from tiecast.queries.ranked import cut, page
 from tiecast.state.changelog import read_log_end
 from tiecast.state.network import read_sent_matrix
@@ -71,7 +72,10 @@ class CommunityClient:
         groups = self._current()
         heads = [list(self._listed(group.members[:_PROFILES_READ])) for group in groups]
         profiles = [[profile for _, profile in head] for head in heads]
-        subjects = _distinctive(profiles, self._least(_FEWEST_SHARING))
+        models = {profile.model for some in profiles for profile in some}
+        topics = [topic for model in models for topic in all_topics(self._store, model)]
+        generic = {Subject(topic.label, topic.topic) for topic in topics if topic.generic}
+        subjects = _distinctive(profiles, generic, self._least(_FEWEST_SHARING))
         return [
             Community(at + 1, len(group.members), heads[at][0][0], subjects[at], group.links)
             for at, group in enumerate(groups)
@@ -141,7 +145,9 @@ def _links(ties: np.ndarray) -> list[CommunityLink]:
     return [CommunityLink(other + 1, int(ties[other])) for other in strongest if ties[other]]
 
 
-def _distinctive(communities: list[list[Profile]], fewest: int) -> list[list[Subject]]:
+def _distinctive(
+    communities: list[list[Profile]], generic: set[Subject], fewest: int
+) -> list[list[Subject]]:
     """By how far a community's mean interest exceeds half of all communities' mean."""
     means: list[Counter[Subject]] = []
     overall: Counter[Subject] = Counter()
@@ -150,7 +156,7 @@ def _distinctive(communities: list[list[Profile]], fewest: int) -> list[list[Sub
         sharing = Counter(subject for subject, _ in scores)
         mean: dict[Subject, float] = {}
         for subject, score in scores:
-            if sharing[subject] >= fewest:
+            if sharing[subject] >= fewest and subject not in generic:
                 mean[subject] = mean.get(subject, 0) + score / len(profiles)
         means.append(Counter(mean))
         overall.update({one: score / len(communities) / 2 for one, score in mean.items()})
