@@ -237,7 +237,7 @@ def gather_correspondents(table: Table, people: Indices) -> tuple[Array, Array, 
     very many, it counts 1 / recipients.
     """
     bounds, totals = np.zeros(len(people) + 1, np.int64), np.zeros(len(table.last_link), np.int64)
-    others, shared = [0][:0], [0][:0]
+    others, shared = [np.int64(0)][:0], [0][:0]
     for row, person in enumerate(people):
         for link in _links_of(table, person):
             document = table.document_of_link[link]

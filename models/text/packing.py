@@ -80,7 +80,7 @@ def _read(
             hashes[found], starts[found], lengths[found] = hashed, start, at - start
             at += 1
             for side in range(2):
-                number, shift, more = 0, 0, True
+                number, shift, more = np.int64(0), 0, True
                 while more:
                     if at == end or shift > 56:
                         return -1

@@ -86,7 +86,7 @@ def fold_copies(reader: Interpreter, ranked: Sequence[RankedText]) -> list[Ranke
         for at, one in enumerate(ranked)
         if is_leader[at]
     }
-    for at in np.flatnonzero(~is_leader):
+    for at in np.flatnonzero(~is_leader).tolist():
         folded[leaders[at]].copies.append(ranked[at].index)
     return list(folded.values())
 
