@@ -35,6 +35,8 @@ _SHARED_OPTIONS = {
     # Redis's compact encodings hold a person's posts, and the seen events, in far less memory.
     "hash-max-listpack-value": "256",
     "set-max-intset-entries": "65536",
+    # On a busy machine a large commit can pass the usual 5 s, after which others get BUSY errors.
+    "busy-reply-threshold": "60000",
 }
 
 

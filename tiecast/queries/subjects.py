@@ -30,8 +30,10 @@ def of_words(store: Store, reader: "Interpreter", words: str, since: Time | None
     subjects = _declared_subjects(words)
     listed = ListMatches(store, subjects)
     # Topics rest on private mail too, so beside keywords they would pass for uses of the word. They
-    # answer alone, as `who` by topic would, unless the thresholds are lifted.
-    if store.settings.min_writers == 1 or not (keywords.count or next(listed.best_first(), None)):
+    # answer alone, as `who` by topic would, unless the thresholds are lifted or the store has mail
+    # from before there were keywords.
+    follow_keywords = store.settings.min_writers == 1 or store.settings.upgraded_from
+    if follow_keywords or not (keywords.count or next(listed.best_first(), None)):
         shares = reader.topics_of(words)
         topics = read_topics(store, reader.model.version, shares)
         subjects |= _topic_subjects(
