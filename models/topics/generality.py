@@ -21,7 +21,7 @@ _MOST_GENERAL_USES, _MOST_GENERAL_TERMS = 0.3, 0.2
 
 _DOCUMENTS_TO_TELL_TOPICS, _LEAST_TOPICS = 2_000, 20
 _TOP_WORDS, _LEADING_WORDS, _DOCUMENTS_FOR_COHERENCE = 10, 4, 80_000
-_COHERENT, _MOST_VAGUE = 0.25, 0.25  # an NPMI, and a share of the topics
+_COHERENT, _MOST_VAGUE = 0.28, 0.4  # an NPMI, and a share of the topics
 _REGULAR_WRITER, _LEAST_WRITERS = 10, 20  # documents, and people
 _EVERYONES = 0.5  # how even regular writers' shares are: 1 if equal, 1/n if one in n has it all
 # To stand out: this many times the usual share and more than most writers have, or half of all.

@@ -96,13 +96,14 @@ class TopicModel:
         """People x topics, with 0 for each topic that a person's profile must not show.
 
         Those are the hidden topics, and the generic ones in which the person does not stand out.
-        Someone with nothing else keeps the generic ones.
+        Someone with nothing else keeps those that are everyone's, but never a vague one.
         """
         allowed = vectors * ~self.hidden
         if not self.notes.floors:
             return np.asarray(allowed)
         shown = allowed * (allowed >= vectors.sum(axis=1, keepdims=True) * self._floors)
-        return np.asarray(np.where(shown.any(axis=1, keepdims=True), shown, allowed))
+        last_resort = allowed * (self._floors <= 1)
+        return np.asarray(np.where(shown.any(axis=1, keepdims=True), shown, last_resort))
 
     @cached_property
     def hidden(self) -> Mask:

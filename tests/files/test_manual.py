@@ -90,7 +90,7 @@ def test_the_readme_runs_from_top_to_bottom(folder, write):
 
 
 @pytest.mark.skipif(not os.environ.get("TEST_MANUAL"), reason="slow; set TEST_MANUAL=1")
-@pytest.mark.parametrize("page", filter(shell_lines, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(shell_lines, PAGES)], ids=lambda page: page.name)
 def test_the_commands_in_a_page_run(page, folder, write):
     write("mail.mbox", MAILBOX)
     write("bookmarks.html", BOOKMARKS)

@@ -176,7 +176,7 @@ def fault_run(folder, address, kafka, history, model, faults, seed, report=lambd
             report(f"{number + 1} {fault}")
         deployment.wait_until_settled()
         valid = run.poison_sent & {json.dumps(one).encode() for one in poison.VALID.values()}
-        assert len(read_rejections(deployment.store)) >= len(run.poison_sent - valid)
+        assert len([*read_rejections(deployment.store)]) >= len(run.poison_sent - valid)
         (folder / "poison.jsonl").write_bytes(b"".join(one + b"\n" for one in sorted(valid)))
         files = [history, folder / "poison.jsonl"] if valid else [history]
         deployment.run("replay", *files, namespace="clean", kafka="")

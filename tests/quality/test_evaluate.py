@@ -24,7 +24,7 @@ def evaluated(cli, events, *options):
 
 
 def test_a_generated_organisation_supports_every_experiment(cli):
-    organisation = Organisation(people=220, contributors=70, messages=2_500, bookmarks=1_500)
+    organisation = Organisation(people=260, contributors=110, messages=3_500, bookmarks=2_000)
 
     results = evaluated(cli, [*organisation.events(), *organisation.welcome()])
 

@@ -113,7 +113,7 @@ def test_everyones_topic_needs_a_high_share_and_a_vague_one_is_never_shown():
 
     model = TopicModel(["gas", "memo", "etc"], sparse.eye_array(3), notes=Notes(floors=[0, 0.4, 2]))
     people = np.array([[0.3, 0.3, 0.4], [0.2, 0.8, 0], [0, 0.3, 0.7]])
-    assert model.visible(people).tolist() == [[0.3, 0, 0], [0.2, 0.8, 0], [0, 0.3, 0.7]]
+    assert model.visible(people).tolist() == [[0.3, 0, 0], [0.2, 0.8, 0], [0, 0.3, 0]]
 
 
 def test_the_generated_organisation_gets_a_topic_for_each_subject_and_none_for_filler():
