@@ -1,6 +1,7 @@
 """A plot as SVG that can stand inside a page."""
 
 import io
+import textwrap
 from itertools import cycle
 
 import matplotlib
@@ -14,6 +15,7 @@ from tiecast.evaluation.report.outline import Plot
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _MARKERS = "os^Dv"
 _MOST_MARKED_POINTS = 25
+_LEGEND_WIDTH = 45
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 
 
@@ -49,7 +51,7 @@ def _draw(plot: Plot) -> Figure:
     ):
         shape = marker if len(points) <= _MOST_MARKED_POINTS else ""
         look = {"color": colour, "marker": shape, "markersize": 1.6 * width + 1, "linewidth": width}
-        axes.plot(*zip(*points, strict=True), label=name, **look)
+        axes.plot(*zip(*points, strict=True), label=textwrap.fill(name, _LEGEND_WIDTH), **look)
     if plot.reference:
         name, points = plot.reference
         axes.plot(*zip(*points, strict=True), "--", label=name, color="#666", linewidth=1)

@@ -84,7 +84,7 @@ function Interests({ profile, chosen, explanation }) {
       <${List} items=${shown} keyOf=${(one) => one.topic}>${topicRow}<//>
       ${!shown.length && html`<${Note}>None yet. <a href="#/topics">Topics</a> says whether the store has any.<//>`}
     <//>
-    ${words("Keywords", "The specific words of what they write and receive, or of their contacts. Strongest first.", specific)}
+    ${words("Keywords", "The specific words of what they write, receive and save. Strongest first.", specific)}
     ${profile.declared
       ? words("Declared terms", "What they say that they are interested in.", stated)
       : words("Likely terms", "What people around them have declared.", stated)}
@@ -162,7 +162,7 @@ function Profile({ person, profile, parameters }) {
         <${OwnSay} person=${person} prefer=${prefer} />
       <//>
       <${Stack}>
-        <${Card} title="Strongest ties" about="The figure counts their messages and meetings with each contact.">
+        <${Card} title="Strongest ties" about="The figure counts messages and meetings. The bar grows only past ten.">
           <${Loaded} answer=${network}>${(data) => html`<${Ties} network=${data} paths=${paths} />`}<//>
         <//>
         <${Card} title="Recommended" about="Pages, files and threads that they have not seen.">
