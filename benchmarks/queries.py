@@ -47,7 +47,8 @@ def run(data: Path) -> Iterator[Figure]:
         keywords = [topic.keywords for topic in client.topics(limit=2_000)]
         replay(store, identities, [bookmarks(draw, writers, keywords)])
         # Half are writers, whose neighbourhoods are the large ones.
-        people = draw.sample(writers, ASKED // 2) + draw.sample(read_people(store), ASKED // 2)
+        everyone = [one for one in read_people(store) if client.person(one)]
+        people = draw.sample(writers, ASKED // 2) + draw.sample(everyone, ASKED // 2)
         yield from lookups(client, people)
         yield from queries(client, people, keywords, messages(data))
         yield from over_http(url, people)

@@ -8,7 +8,6 @@ import click
 from msgspec.structs import replace
 
 from tiecast.settings import EMBEDDED_FOLDER, Settings
-from tiecast.state.redis.embedded import scratch_redis
 from tiecast.state.store_settings import Method, StoreSettings
 from tiecast.streams.identity import Identities
 
@@ -64,5 +63,7 @@ def identity_rules(settings: Settings) -> Identities:
     """The store's, or with no store in reach those that the settings would give one."""
     if settings.redis or EMBEDDED_FOLDER.is_dir():
         return settings.identities(settings.open_store())
+    from tiecast.state.redis.embedded import scratch_redis  # --help need not load redis
+
     with scratch_redis() as url:
         return settings.identities(replace(settings, redis=url, model=None).open_store(write=True))
