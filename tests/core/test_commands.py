@@ -138,6 +138,12 @@ def test_help_imports_no_numerical_library():
     assert output.endswith("[]\n")
 
 
+def test_help_does_not_wait_for_redis_to_load():
+    command = [sys.executable, "-X", "importtime", "-m", "tiecast", "--help"]
+    imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert {"click", "redis"} & set(imports.split()) == {"click"}
+
+
 def test_help_lists_every_command(cli):
     defined = {
         value.name

@@ -2,14 +2,16 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 from msgspec.structs import replace
 
 from tiecast.settings import EMBEDDED_FOLDER, Settings
 from tiecast.state.store_settings import Method, StoreSettings
-from tiecast.streams.identity import Identities
+
+if TYPE_CHECKING:
+    from tiecast.streams.identity import Identities
 
 _DEFAULTS = StoreSettings()
 _SHOWN = {
@@ -59,7 +61,7 @@ def with_settings(function: Callable[..., Any]) -> Callable[..., Any]:
     return setting_options(with_loaded)
 
 
-def identity_rules(settings: Settings) -> Identities:
+def identity_rules(settings: Settings) -> "Identities":
     """The store's, or with no store in reach those that the settings would give one."""
     if settings.redis or EMBEDDED_FOLDER.is_dir():
         return settings.identities(settings.open_store())
