@@ -75,7 +75,6 @@ class Follower(ABC):
         self._looked_at = self._reported_at = 0.0
         self._since: float | None = None
         self._finished = b""
-        self._milestone: Milestone | None = None
         self._facts: dict[str, Any] = {}
         self._reported: Progress | None = None
 
@@ -129,12 +128,6 @@ class Follower(ABC):
     def rest(self, seconds: float) -> None:
         """Let changes gather for so long, if the next step may wait."""
         self._rested_at = time.monotonic() + seconds
-
-    def pass_milestone(self) -> None:
-        """Say that all that was pending at the previous call is done."""
-        if self._milestone is not None:
-            self.reach(self._milestone)
-        self._milestone = self.milestone()
 
     def without_failures(
         self, work: Callable[[Sequence[Item]], Value], items: Sequence[Item]
@@ -216,7 +209,7 @@ class Follower(ABC):
                 return
         elif self._must_fade():
             self._faded_to, self._faded_at = self.today, time.monotonic()
-            self._since, self._milestone = self._since or time.time(), None
+            self._since = self._since or time.time()
             self.fade()
         self._is_busy = self.work()
         if not self._is_busy:
@@ -242,7 +235,7 @@ class Follower(ABC):
         """Rebuild, unless some history must first be moved to the current model."""
         self._finished, self.missed = self._find_missed() if is_new_owner else (b"", None)
         self._pending, self._today, self._settings = True, None, self.store.settings
-        self._since, self._milestone, self._reported = self._since or time.time(), None, None
+        self._since, self._reported = self._since or time.time(), None
         self._record_progress()
         if self.reads_own_interests and self._reexpress():
             return False
